@@ -69,4 +69,5 @@ def _typed_nothing(parts: Sequence[Grouped], rests: Sequence[Query], width: int,
         for number, (part, rest) in enumerate(zip(parts, rests, strict=True))
         if part.by
     ]
-    return f"SELECT 0, {', '.join(cells)}\nFROM {' CROSS JOIN '.join(tables)}\nWHERE FALSE"
+    named = ", ".join(f"{cell} AS cell_{index}" for index, cell in enumerate(cells))
+    return f"SELECT 0 AS part, {named}\nFROM {' CROSS JOIN '.join(tables)}\nWHERE FALSE"
