@@ -23,6 +23,7 @@ CONFIG_BYTES = 1_000_000
 LOCK_SECONDS = 600  # spent waiting for another writer of a rollup file
 
 # The served page
+COPIED_CELLS = 10_000_000  # of a server's rows, held by a dashboard. Past it, clicks read the server
 UPLOAD_BYTES = 200_000_000
 UPLOADS = 8  # held at once
 UPLOAD_SECONDS = 1_800

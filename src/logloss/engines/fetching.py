@@ -1,12 +1,16 @@
-"""Rows of a database that cannot do the scoring, brought to the local engine: the demanded columns and days only."""
+"""Rows of a database, brought to this machine to be scored: the demanded columns and days only."""
 
+import tempfile
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
+from logloss.engines.base import Engine
 from logloss.engines.database import Database
 from logloss.engines.duckdb import DuckDBEngine
-from logloss.errors import plural
+from logloss.errors import InputError, plural
 from logloss.queries.dialects import DUCKDB
+from logloss.queries.rows.cells import Cell
 from logloss.readers import spool
 from logloss.readers.demand import Demand
 from logloss.readers.header import unique_names
@@ -23,6 +27,40 @@ _DECLARED = {
     Kind.TIMESTAMP: "TIMESTAMP",
     Kind.INSTANT: "TIMESTAMPTZ",
 }
+
+
+class MemoryCopy(DuckDBEngine):
+    """Some of a server's rows, in a table of this process. It goes by the server's name, and ends with `close`."""
+
+    keeps_order = False
+
+    def __init__(self, server: Engine) -> None:
+        super().__init__(server.description, server.access, ":memory:")
+        self._server, self.notices = server, server.notices
+
+    def fill(self, relation: Relation, columns: Sequence[Column], where: str | None, most_rows: int) -> Relation:
+        """One read. Whatever the rules for a row would read through its text comes as the server spells it."""
+        cells = [Cell.of(column, self._server.dialect) for column in columns]
+        sql = f"SELECT {', '.join(cell.text if cell.kind.is_textual else cell.sql for cell in cells)}"
+        sql += f" FROM {relation.sql} AS source" + (f" WHERE {where}" if where else "") + f" LIMIT {most_rows + 1}"
+        with tempfile.TemporaryDirectory(dir=self.scratch.name) as folder:
+            workspace = Workspace(folder, self.connection, self.watched)
+            rows = spool.Spool(len(columns), workspace)
+            with closing(self._server.stream(sql)) as batches:
+                rows.fill(batches)
+            if rows.rows > most_rows:
+                raise InputError(f"There are more than {most_rows:,} rows to copy.")
+            values = (
+                rows.cell(at) or ("NULL::BIGINT" if each.kind.is_number else None) for at, each in enumerate(columns)
+            )
+            typed = (
+                f"{_typed(each, value)} AS {self.quote(each.name)}" for each, value in zip(columns, values, strict=True)
+            )
+            copy = self.describe(workspace.hold(f"SELECT {', '.join(typed)} FROM {rows.scan}"))
+        for own, column in zip(copy.columns, columns, strict=True):
+            if own.name != column.name or (own.kind.is_textual and not column.kind.is_textual):
+                raise InputError(f"DuckDB cannot hold {column.title!r} as it is.")
+        return replace(relation, sql=copy.sql, columns=tuple(columns))
 
 
 class Fetcher:
@@ -57,11 +95,9 @@ class Fetcher:
         self._rows = rows.rows
 
         def cell(column: Column) -> str:
-            declared = _DECLARED.get(column.kind)
             if column.name not in names:
-                return unread(declared or "VARCHAR")
-            value = rows.cell(names.index(column.name))
-            return value if value and not declared else f"CAST({value or 'NULL'} AS {declared or 'VARCHAR'})"
+                return unread(_DECLARED.get(column.kind, "VARCHAR"))
+            return _typed(column, rows.cell(names.index(column.name)))
 
         columns = self._relation.columns
         titles = unique_names([column.name for column in columns])
@@ -76,3 +112,9 @@ class Fetcher:
         scan = spool.of_arrow(database.connection.sql(sql), self._workspace)
         [(self._rows,)] = self._workspace.fetch(f"SELECT COUNT(*) FROM {scan}")
         return spool.beside_unread(scan, types, names)
+
+
+def _typed(column: Column, value: str | None) -> str:
+    """From a spool's cell."""
+    declared = _DECLARED.get(column.kind)
+    return value if value and not declared else f"CAST({value or 'NULL'} AS {declared or 'VARCHAR'})"

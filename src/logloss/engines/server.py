@@ -1,14 +1,15 @@
 """What the engines that reach a server through its vendor's driver have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
 from logloss.engines.base import Batches, Engine, plain
 from logloss.engines.urls import Url
 from logloss.errors import EngineError, Error, InputError
+from logloss.schema import Row
 from logloss.settings.access import Access
 
 BATCH_ROWS = 10_000
@@ -22,6 +23,7 @@ class ServerEngine(Engine):
 
     title: str  # the product's name
     patience = 10.0
+    _known: Callable[[str], list[Row] | None] | None = None
 
     def __init__(self, source: Any, access: Access) -> None:
         self.url = source if isinstance(source, Url) else None
@@ -40,6 +42,19 @@ class ServerEngine(Engine):
     def close(self) -> None:
         with suppress(Exception):  # a lost connection has been reported already
             self.cleanup.close()
+
+    def fetch(self, sql: str) -> list[Row]:
+        rows = self._known(sql) if self._known else None
+        return super().fetch(sql) if rows is None else rows
+
+    @contextmanager
+    def answering(self, known: Callable[[str], list[Row] | None]) -> Iterator[None]:
+        """Meanwhile, a query is sent only if its rows are not known."""
+        self._known = known
+        try:
+            yield
+        finally:
+            self._known = None
 
     @abstractmethod
     def _connect(self, url: Url) -> Any:

@@ -21,9 +21,9 @@ class HiddenPaths:
 
     @classmethod
     def of(cls, scan: Scan) -> "HiddenPaths":
-        settings = scan.settings()
-        sources = [settings["source"]] if isinstance(settings["source"], str) else settings["source"]
-        paths = [name for name in (*sources, settings.get("outcomes", ""), *scan.engine.paths) if "://" not in name]
+        source, outcomes = scan.engine.description, scan.spec.settings().get("outcomes", "")
+        sources = [source] if isinstance(source, str) else source
+        paths = [name for name in (*sources, outcomes, *scan.engine.paths) if "://" not in name]
         forms = [form for path in paths for form in (path, str(Path(path).expanduser().absolute())) if os.sep in path]
         return cls({form: Path(form).name for form in forms} | {str(Path.cwd()): "the server's folder"})
 

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from logloss.analyses.calibrating.classes import class_rows
 from logloss.analyses.monitoring.history import totals_of
+from logloss.analyses.monitoring.pooling import with_finest_model
 from logloss.analyses.reporting.part import PartScan
 from logloss.analyses.reporting.stacking import check_each_forecast, stacked
 from logloss.analyses.reporting.store import IN_WINDOW, Store, part_keys
 from logloss.analyses.reporting.worst_rows import Costliest, costliest
 from logloss.analyses.scoring.fields import scan_for_scores, score_clusters, score_totals
+from logloss.engines.rounds import Job, Rounds
 from logloss.errors import InputError
 from logloss.queries.drift_terms import coverage_terms
 from logloss.queries.histogram import grid_cell, histogram_terms
 from logloss.queries.query import Query
 from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.columns import numbered
-from logloss.render.shown import Shown
 from logloss.scan.base import Scan
 from logloss.scan.dates import with_date_formats
 from logloss.scan.questions import Question, Totals
@@ -41,8 +43,7 @@ class Gathered:
     whole: PartScan  # every day that was read, split by the --by columns
     costliest: Costliest | None  # a rollup has no rows
     why_undated: str  # empty if there are days
-    #: Each model's calibration on all its rows, if that took a read of its own, or the reason why there is none.
-    calibrations: dict[Any, Shown | str] = field(default_factory=dict)
+    rounds: Rounds  # with the answers to the narrow looks at the source
 
     @property
     def models_share_events(self) -> bool:
@@ -76,8 +77,11 @@ def _gather(
     if len(rows.roles.forecasts) > 1:
         rows = stacked(rows)
     source = scan.with_rows(rows)
+    rounds = Rounds(scan.engine, scan.rows.relation, rows.inside_window)
     if isinstance(source, RowScan):
-        store = _store_of_rows(source, columns, keep, shown, dated=not why_undated)
+        rounds = rounds.rehearsed(_looks(source, shown))
+        with rounds.answering():
+            store = _store_of_rows(source, columns, keep, shown, dated=not why_undated)
     else:
         store = _store_of_rollup(source, columns)
     segments = tuple(column for column in rows.roles.segments if column != rows.roles.model)
@@ -86,17 +90,27 @@ def _gather(
     questions = _questions(whole, shown)
     if not isinstance(store.scan, RowScan):
         store.fetch(questions)
-        gathered = Gathered(source, whole, None, why_undated)
+        gathered = Gathered(source, whole, None, why_undated, rounds)
     else:
         kept = dict(list(numbered("kept", [*columns, *keep]).items())[len(columns) :])
         keys = [*_finest_keys(whole), *kept, *([IN_WINDOW] if shown is not None else [])]
         worst = costliest(store.scan, keys, _ROWS_HELD_FOR_VIEWS if views else _ROWS_HELD)
         [listed] = _fetch(store, questions, worst)
-        gathered = Gathered(source, whole, Costliest(listed, {key: kept[key].title for key in kept}), why_undated)
+        titles = {key: column.title for key, column in kept.items()}
+        gathered = Gathered(source, whole, Costliest(listed, titles), why_undated, rounds)
     scan_for_scores(in_window(whole, shown))  # a fault in the input stops the report here
     if views:
         _hold_cells_for_views(whole, shown)
     return gathered
+
+
+def _looks(source: RowScan, shown: Window | None) -> list[Job]:
+    """For repeated ids now, and for the model column and the classes that later reads would have to wait for."""
+    jobs: list[Job] = [lambda: source.clusters, partial(with_finest_model, source)]
+    if source.roles.class_column:
+        rows = source.rows if shown is None else source.rows.with_spec(window=shown)
+        jobs.append(partial(class_rows, RowScan(source.engine, rows, known_clusters=())))
+    return jobs
 
 
 def _fetch(store: Store, questions: Sequence[Question], worst: tuple[Query, Sequence[str]]) -> list[Sums]:
@@ -127,9 +141,15 @@ def cells_of(part: PartScan) -> Totals:
     return Totals(histogram_terms(part.rows), [*part.rows.segments, "cell"])
 
 
+def finest_sums(whole: PartScan) -> Sums:
+    """By every key of the store."""
+    keys = _finest_keys(whole)
+    return whole.store.answer(Totals([], keys)).regroup(keys)
+
+
 def count_cells(whole: PartScan, keys: Sequence[str]) -> float:
     """At most this many cells lie in the groups that these keys of the store make."""
-    groups = whole.store.answer(Totals([], _finest_keys(whole))).regroup(keys)
+    groups = finest_sums(whole).regroup(keys)
     return float(np.minimum(groups["scored"], _CELLS_OF_A_GROUP).sum())
 
 
@@ -175,9 +195,7 @@ def _finest_keys(whole: PartScan) -> list[str]:
 
 def _questions(whole: PartScan, shown: Window | None) -> list[Question]:
     """What the sections will ask. Where a read is cheap, only the plain sums are fetched ahead."""
-    # Every model asks the same, so any one will do.
-    of_model = whole.choosing({whole.roles.model: None}) if whole.roles.model else whole
-    questions = [question for part in (whole, of_model) for question in _questions_of(part, shown)]
+    questions = [part.for_store(question) for part, question in _foreseen(whole, shown)]
     finest = [*_finest_keys(whole), *([IN_WINDOW] if whole.store.window is not None else [])]
     ahead: list[Question] = [
         Totals(each.terms, sorted({*finest, *each.by})) for each in questions if isinstance(each, Totals)
@@ -185,21 +203,38 @@ def _questions(whole: PartScan, shown: Window | None) -> list[Question]:
     if whole.rows.dialect.rereads_cheaply or not isinstance(whole.store.scan, RowScan):
         return ahead
     if has_cells(whole):
-        return [*ahead, in_window(of_model, shown).for_store(cells_of(whole))]
+        return [*ahead, in_window(_of_any_model(whole), shown).for_store(cells_of(whole))]
     return [*ahead, *(each for each in questions if not isinstance(each, Totals) and whole.clusters)]
 
 
-def _questions_of(part: PartScan, shown: Window | None) -> Iterator[Question]:
-    window = in_window(part, shown)
-    if part.roles.time:
-        every = part.store.scan.spec.every
-        units: Sequence[Period] = [every] if every else ["week", "month"]
-        for trend in (by_period(each, unit) for unit in units for each in (part, part.split_by([]))):
-            yield from map(trend.for_store, totals_of(trend))
-    else:
-        yield window.for_store(score_totals(window, extra=coverage_terms(part.rows)))
-    for keys in ([], *([key] for key in window.rows.segments)):
-        yield window.for_store(score_clusters(window, keys))
+def cluster_reads(history: PartScan, shown: Window | None) -> list[Job]:
+    """The reads that fetch every total of clusters that a view will ask for."""
+    asked: dict[Store, list[Question]] = {}
+    for part, question in _foreseen(history, shown) if history.clusters else ():
+        if not isinstance(question, Totals):
+            asked.setdefault(part.store_of_clusters, []).append(part.for_store(question))
+    return [partial(store.fetch, questions) for store, questions in asked.items()]
+
+
+def _of_any_model(part: PartScan) -> PartScan:
+    """Every model asks the same."""
+    return part.choosing({part.roles.model: None}) if part.roles.model else part
+
+
+def _foreseen(history: PartScan, shown: Window | None) -> Iterator[tuple[PartScan, Question]]:
+    """Each question, with the part that will ask it."""
+    every = history.store.scan.spec.every
+    units: Sequence[Period] = [every] if every else ["week", "month"]
+    for part in (history, _of_any_model(history)):
+        window = in_window(part, shown)
+        if part.roles.time:
+            for trend in (by_period(each, unit) for unit in units for each in (part, part.split_by([]))):
+                yield from ((trend, question) for question in totals_of(trend))
+            yield by_period(window, units[0]), score_clusters(window, ["period"])  # the health check's latest week
+        else:
+            yield window, score_totals(window, extra=coverage_terms(part.rows))
+        for keys in ([], *([key] for key in window.rows.segments)):
+            yield window, score_clusters(window, keys)
 
 
 def _hold_cells_for_views(whole: PartScan, shown: Window | None) -> None:

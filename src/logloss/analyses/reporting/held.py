@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,17 @@ from logloss.analyses.command import result_of
 from logloss.analyses.comparing.results import Events
 from logloss.analyses.monitoring.drift import drift_scan
 from logloss.analyses.monitoring.reference import EARLIEST, Reference
-from logloss.analyses.reporting.gathering import by_period, gather, in_window
+from logloss.analyses.reporting.copying import copy_rows
+from logloss.analyses.reporting.gathering import by_period, cluster_reads, gather, has_cells, in_window
 from logloss.analyses.reporting.health import HealthCheck
 from logloss.analyses.reporting.pairing import Comparisons
 from logloss.analyses.reporting.part import PartScan
 from logloss.analyses.reporting.repeating import repeating_call
 from logloss.analyses.reporting.results import ReportResult
-from logloss.analyses.reporting.study import Model, Studies, attempt
+from logloss.analyses.reporting.study import Calibrations, Model, Studies, attempt, calibrate_rows
 from logloss.analyses.scoring.fields import scan_for_scores, scores_by
+from logloss.engines.fetching import MemoryCopy
+from logloss.engines.rounds import Job
 from logloss.errors import InputError, listing
 from logloss.render import words
 from logloss.render.report.contents import NO_ROWS, Report, Study, View, shares_few_events
@@ -35,6 +38,7 @@ from logloss.settings.window import Window
 from logloss.table import Table
 
 MOST_STUDIES = 8  # further models appear in the tables only
+_MOST_SERIES = 200  # models times classes
 _FEWEST_WEEKS_FOR_MONTHS = 8
 _EVERYTHING = View()
 
@@ -65,15 +69,24 @@ class HeldSource:
         self._method = method = method or Method()
         kept = [named(scan.rows.relation.columns, "keep", name) for name in keep]
         further = [each for each in columns or () if each not in (*scan.roles.segments, scan.roles.model)]
-        self._gathered = gather(scan, kept, further, method.shown, views=columns is not None)
+        gather_from = partial(gather, keep=kept, columns=further, shown=method.shown, views=columns is not None)
+        self._gathered = gather_from(scan)
+        if columns is not None and _views_need_rows(self._gathered.whole, method.events):
+            scan, self._gathered = copy_rows(scan, self._gathered, [*further, *kept], gather_from)
         self._whole = in_window(self._gathered.whole, method.shown)
         self._every = scan.spec.every
+        self._calibrations: Calibrations = {}
         self._comparisons = Comparisons(scan, self._whole, method.events, for_views=columns is not None)
         self._check = HealthCheck(self._gathered, method.reference, self._every or "week")
         if isinstance(scan, RowScan):  # or its settings would take another search for repeated ids
             scan = replace(scan, known_clusters=self._whole.clusters)
         self._call = repeating_call(scan, self._whole.spec.window, options, keep, source)
         self._settings = {name: value for name, value in scan.settings().items() if name in ("prob", "model")}
+
+    def close(self) -> None:
+        """Drop any copy of the rows. The source itself stays open."""
+        if isinstance(self._whole.engine, MemoryCopy):
+            self._whole.engine.close()
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
@@ -86,14 +99,37 @@ class HeldSource:
 
     def report(self, view: View = _EVERYTHING) -> Report:
         history, shown = self._history(view), self._window(view)
+        calibrations = {} if _is_narrowed(view) else self._calibrations
+        with self._gathered.rounds.rehearsed(self._jobs(history, shown, view, calibrations)).answering():
+            return self._report(history, shown, view, calibrations)
+
+    def _jobs(self, history: PartScan, shown: Window | None, view: View, calibrations: Calibrations) -> list[Job]:
+        """Whatever may read the source, and needs nothing of the others."""
+        if history.rows.dialect.rereads_cheaply or self._gathered.costliest is None:
+            return []
+        part = in_window(history, shown)
+        scores = scan_for_scores(part.split_by([]))
+        scores = scores.take(scores["weight"] > 0)
+        models, series = list(dict.fromkeys(scores.keys.get("model", [None]))), len(scores)
+        jobs = cluster_reads(history, shown)
+        if view == _EVERYTHING:
+            jobs.append(lambda: self._health_of_all)
+        if len(models) > 1:
+            jobs.append(lambda: self._comparisons.of(part))
+        # Which models are examined is known only after the comparison, so all are calibrated unless they are many.
+        if not has_cells(history) and not calibrations and (len(models) <= MOST_STUDIES or series <= _MOST_SERIES):
+            jobs.append(lambda: calibrations.update(calibrate_rows(history, shown, models)))
+        return jobs
+
+    def _report(self, history: PartScan, shown: Window | None, view: View, calibrations: Calibrations) -> Report:
         part = in_window(history, shown)
         models = self._models(part)
         comparison = self._comparisons.of(part) if len(models) > 1 else None
         models = _in_order(models, comparison)
         health = self._health(history, shown, view)
         examined = _examined(models, health)
-        is_narrowed = bool(view.only or view.since or view.until)
-        each = Studies(self._gathered, history, shown, self._unit, self._method.reference, examined, is_narrowed)
+        reference, is_narrowed = self._method.reference, _is_narrowed(view)
+        each = Studies(self._gathered, history, shown, self._unit, reference, examined, is_narrowed, calibrations)
         studies = [each.of(model) for model in examined]
         summary = self._summary(part, models, studies)
         return Report(summary, health, studies, comparison, self._call, view, _days(part), _undated(part))
@@ -172,6 +208,15 @@ class HeldSource:
         drift = attempt(drift_scan, by_period(whole, "week"))
         statuses = [] if isinstance(drift, str) else [period["status"] for period in drift.periods]
         return "month" if statuses.count("too_small") > max(len(statuses) / 2, _FEWEST_WEEKS_FOR_MONTHS) else "week"
+
+
+def _views_need_rows(whole: PartScan, events: Events) -> bool:
+    has_rivals = whole.roles.model is not None and len(whole.sums([], ["model"])) > 1
+    return not has_cells(whole) or (has_rivals and (events != "shared" or whole.spec.pick != "all"))
+
+
+def _is_narrowed(view: View) -> bool:
+    return bool(view.only or view.since or view.until)
 
 
 def _in_order(models: Sequence[Model], comparison: Shown | str | None) -> list[Model]:

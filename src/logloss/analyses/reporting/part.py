@@ -63,6 +63,11 @@ class PartScan(Scan):
         """Whether only the key `day` tells its rows from the store's others."""
         return self.spec.window not in (self.store.scan.spec.window, self.store.window)
 
+    @property
+    def store_of_clusters(self) -> Store:
+        """Their totals do not add up over days."""
+        return self.store.within(self.spec.window) if self.cuts_days else self.store
+
     def for_store(self, question: Question) -> Question:
         """What the store must answer for this part and for all like it."""
         if isinstance(question, Totals):
@@ -101,8 +106,7 @@ class PartScan(Scan):
         return replace(rows, relation=relation)
 
     def cluster_sums(self, values: Mapping[str, str], by: Sequence[str], means: Sequence[str] = ()) -> Sums:
-        store = self.store.within(self.spec.window) if self.cuts_days else self.store  # clusters do not add up
-        sums = store.answer(self.for_store(ClusterTotals(values, by, means)))
+        sums = self.store_of_clusters.answer(self.for_store(ClusterTotals(values, by, means)))
         sums = sums.take(self._has_values(sums))
         return Sums({key: sums.keys[self._store_key(key)] for key in by}, sums.values)
 

@@ -31,6 +31,8 @@ class Store:
         """Keep the questions' answers, and return those of the other queries, from one read of a server's table."""
         scan = self.scan
         new = [each for place, each in enumerate(questions) if each not in questions[:place] and not self.holds(each)]
+        if not new and not others:
+            return []
         if isinstance(scan, RowScan):
             answers = scan.fetch_together([*((_query(scan, each), each.by) for each in new), *others])
         else:

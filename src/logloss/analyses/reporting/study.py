@@ -38,6 +38,8 @@ from logloss.schema import Column
 from logloss.settings.options import Period
 from logloss.settings.window import Window, period_end
 
+#: By model, its calibration or the reason why there is none.
+Calibrations = dict[Any, Shown | str]
 _TOO_MANY_CELLS = "There are too many segments and days to hold each one's forecasts. Report on these rows alone."
 
 
@@ -59,6 +61,7 @@ class Studies:
     reference: Reference
     models: Sequence[Model]
     is_narrowed: bool
+    calibrations: Calibrations  # those that have been worked out from this view's rows
 
     def of(self, model: Model) -> Study:
         history, costliest = self._history(model), self.gathered.costliest
@@ -134,11 +137,9 @@ class Studies:
     def _calibration(self, model: Model, whole: PartScan) -> Shown | str:
         if not self._calibrates_rows:
             return self._why_no_cells(whole) or attempt(calibration_scan, whole)
-        if self.is_narrowed:
-            return self._calibrations[model.value]
-        if model.value not in self.gathered.calibrations:
-            self.gathered.calibrations.update(self._calibrations)
-        return self.gathered.calibrations[model.value]
+        if model.value not in self.calibrations:
+            self.calibrations.update(calibrate_rows(self.history, self.shown, [each.value for each in self.models]))
+        return self.calibrations[model.value]
 
     @cached_property
     def _calibrates_rows(self) -> bool:
@@ -148,28 +149,6 @@ class Studies:
         few = sum(model.scores["n"] for model in self.models) <= EXACT_ROWS
         is_cheap = few and self.history.rows.dialect.rereads_cheaply and not self.is_narrowed
         return is_cheap or not has_cells(self.history)
-
-    @cached_property
-    def _calibrations(self) -> dict[Any, Shown | str]:
-        whole = in_window(self.history, self.shown).split_by([])
-        try:
-            if not whole.roles.model:
-                return {None: calibration_scan(whole.as_rows()).shown}
-            return {value: result.shown for value, result in calibration_by_model(self._of_models(whole)).items()}
-        except InputError as error:
-            return {model.value: _reason(error) for model in self.models}
-
-    def _of_models(self, whole: PartScan) -> RowScan:
-        """The rows of the models that are studied. With classes, their scores would take a read of their own."""
-        assert whole.roles.model
-        scan, values = whole.as_rows(), [model.value for model in self.models]
-        column = Cell("model", whole.roles.model, scan.rows.dialect)
-        steps = scan.query.where("studied_models", " OR ".join(has_key(column, value) for value in values))
-        if whole.spec.binary:
-            return replace(scan, steps=steps)
-        asked, scores = score_totals(whole), scan_for_scores(whole)
-        scores = scores.take(np.array([model in values for model in scores.keys["model"]], np.bool_))
-        return replace(scan, steps=steps, memory=Memory([(Totals([*COUNT_TERMS, *asked.terms], asked.by), scores)]))
 
     def _why_no_cells(self, part: PartScan) -> str:
         """A narrowed view reads nothing."""
@@ -181,6 +160,30 @@ class Studies:
         keys = [key for key in question.by if key != "cell"]
         too_many = part.roles.segments and count_cells(part, keys) > 5 * MOST_CELLS
         return _TOO_MANY_CELLS if self.is_narrowed or too_many else ""
+
+
+def calibrate_rows(history: PartScan, shown: Window | None, models: Sequence[Any]) -> Calibrations:
+    """For these values of the model column, in the reads that one would take."""
+    whole = in_window(history, shown).split_by([])
+    try:
+        if not whole.roles.model:
+            return {None: calibration_scan(whole.as_rows()).shown}
+        return {value: result.shown for value, result in calibration_by_model(_rows_of(whole, models)).items()}
+    except InputError as error:
+        return dict.fromkeys(models, _reason(error))
+
+
+def _rows_of(whole: PartScan, models: Sequence[Any]) -> RowScan:
+    """With classes, their scores would take a read of their own."""
+    assert whole.roles.model
+    scan = whole.as_rows()
+    column = Cell("model", whole.roles.model, scan.rows.dialect)
+    steps = scan.query.where("studied_models", " OR ".join(has_key(column, value) for value in models))
+    if whole.spec.binary:
+        return replace(scan, steps=steps)
+    asked, scores = score_totals(whole), scan_for_scores(whole)
+    scores = scores.take(np.array([model in models for model in scores.keys["model"]], np.bool_))
+    return replace(scan, steps=steps, memory=Memory([(Totals([*COUNT_TERMS, *asked.terms], asked.by), scores)]))
 
 
 def attempt(analysis: Callable[..., Result | str], *arguments: object) -> Shown | str:

@@ -43,6 +43,7 @@ class OpenSource:
     def __init__(self, started: StartedWith) -> None:
         self._started = started
         self._cleanup = ExitStack()
+        self._held: list[HeldSource] = []
         self._start(open_scan)
 
     def reconnect(self) -> None:
@@ -77,19 +78,25 @@ class OpenSource:
             if held.values.keys() >= set(titles):
                 return held
         self._held.append(self._read([self.columns[title] for title in titles if title in self.columns]))
-        del self._held[1 : 1 - MOST_HELD]
+        self._drop(slice(1, 1 - MOST_HELD))
         return self._held[-1]
 
     def rest(self) -> None:
         """Between clicks, nothing may keep the source's writers waiting."""
         engine = self.scan.engine
         if type(engine) is DuckDBEngine and engine.paths:  # an open database file is locked
-            self.close()
+            self._cleanup.close()
         else:
             engine.rest()
 
     def close(self) -> None:
+        self._drop(slice(None))
         self._cleanup.close()
+
+    def _drop(self, which: slice) -> None:
+        for held in self._held[which]:
+            held.close()
+        del self._held[which]
 
     def _start(self, opener: Opener) -> None:
         started = self._started
@@ -108,7 +115,7 @@ class OpenSource:
         self.columns = {column.title: column for column in segment_columns(scan)}
         self._method = Method(started.reference, shown, started.events)
         self._changed: list[float] = self._change_times()
-        self._held: list[HeldSource] = []
+        self._drop(slice(None))
 
     def _first_sums(self) -> HeldSource:
         """Also by the columns that a click is likely to ask for, unless that makes too many sums."""
