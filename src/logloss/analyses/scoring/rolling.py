@@ -9,7 +9,7 @@ import numpy as np
 from logloss import limits
 from logloss.analyses.command import result_of
 from logloss.analyses.scoring.evidence import Evidence
-from logloss.analyses.scoring.fields import fields_of, groups_table, scan_for_scores, scores_by
+from logloss.analyses.scoring.fields import fields_of, groups_table, scan_for_scores, score_totals, scores_by
 from logloss.analyses.scoring.findings import score_findings
 from logloss.analyses.scoring.maturity import between
 from logloss.analyses.scoring.results import ScoreResult
@@ -33,6 +33,7 @@ def score_rolling(source: Any, options: Mapping[str, Any], rolling: str) -> Scor
         raise InputError("--rolling cannot follow --pick or --horizon, which choose anew in each window. Use --every.")
     since = spec.window.since
     with open_scan(source, _reaching_back(options, spec, reach)) as scan:
+        scan = scan.foreseeing(score_totals(scan, ["day"]))
         daily = scan_for_scores(scan, ["day"])
         is_earlier = between(daily, None, since - timedelta(1)) if since else np.zeros(len(daily), bool)
         inside = daily.take(~is_earlier)
