@@ -47,9 +47,8 @@ UNUSED = {
 }
 
 
-#: How often a command may read its source, if more than once. A look at ids or at text dates comes on top,
-#: and so does each slice that `slices` finds.
-READS = {"rows": 2, "compare": 2, "calibration": 2, "thresholds": 3, "recalibrate": 7, "slices": 4, "report": 5}
+#: How often a command may read its source, if more than once. Probes come on top, and some options add reads.
+READS = {"rows": 2, "compare": 2, "calibration": 2, "recalibrate": 5, "slices": 4, "report": 5}
 
 
 def function_of(command: str) -> Callable[..., Any]:

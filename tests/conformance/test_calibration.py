@@ -92,6 +92,15 @@ def test_a_map_is_fitted_judged_and_applied(load, tmp_path):
     assert written["calibrated_prob"] == approx(result.calibrator(written["p"]), rel=1e-9)
 
 
+@pytest.mark.parametrize("load", ["postgres"], indirect=True)
+def test_classes_in_clusters_are_repaired(load):
+    table = wide(*over_classes(150, factor=1.3), date=ten_days(150), customer=np.arange(150) // 3)
+    options = {"classes": NAMES.tolist(), "cluster": "customer"}
+    held_out = logloss.recalibrate(load.source, table=load.table(table), **options).held_out
+    assert held_out == approx(logloss.recalibrate(table, **options).held_out)
+    assert held_out["clusters"] == held_out["n"] / 3
+
+
 def test_maps_by_segment_agree_as_sql_and_as_a_callable(load):
     g = np.array(["it's", "a", None] * 200, object)
     table = pa.table(stretched(600, g=g, date=ten_days(600)))

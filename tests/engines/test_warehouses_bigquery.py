@@ -155,6 +155,20 @@ def test_a_dry_run_foretells_the_reads_and_the_bill(load, command, outcomes):
     assert (foretold["reads"], foretold["expected_bytes"]) == (len(bills), sum(bills))
 
 
+def test_ids_are_looked_at_within_the_one_billed_read(load):
+    rows = {"p": [0.5, 0.25, 0.5], "y": [1, 0, 0], "event_id": [1, 1, 2]}
+    foretold, before = logloss.score(**load(rows), dry_run=True).dry_run, len(load.api.jobs)
+    assert logloss.score(**load(rows)).overall["clusters"] == 2
+    assert len(load.api.jobs) - before == foretold["reads"] == 1
+
+
+def test_max_bytes_stops_a_command_at_the_read_that_would_pass_it(load):
+    table = load.table(DATED)
+    size = load.api.engine.tables[table].nbytes
+    with pytest.raises(EngineError, match=f"before it billed {size} bytes"):
+        logloss.calibration(load.source, table=table, max_bytes=2 * size - 1)
+
+
 def test_a_cap_that_would_miss_the_outcomes_is_refused(load):
     with pytest.raises(InputError, match="second connection"):
         logloss.score(**load(DATED), outcomes=f"{load.source}?table=labels", max_bytes="1GB")

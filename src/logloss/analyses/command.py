@@ -103,7 +103,7 @@ def _run(
     try:
         result = function(**source, **options)
     except DryRun as dry_run:
-        result = estimate(name, dry_run)
+        result = estimate(name, options, dry_run)
     return _presented(result, options) if isinstance(result, Result) else result
 
 

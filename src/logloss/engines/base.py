@@ -22,6 +22,10 @@ class Engine(Database):
     dialect: Dialect
     #: Whether rows come back in the order in which the source holds them.
     keeps_order = False
+    #: Whether a statement reads its table once, however many of its parts need the rows.
+    shares_rows = False
+    #: Whether each read costs money, so that fewer reads are better than quicker ones.
+    bills_reads = False
 
     def __init__(self, description: str | list[str], access: Access) -> None:
         super().__init__(description, access)

@@ -35,6 +35,7 @@ _USER_FAULTS = {"invalid", "invalidQuery", "notFound"}
 class BigQueryEngine(ServerEngine):
     title = "BigQuery"
     dialect = DIALECTS["bigquery"]
+    shares_rows = bills_reads = True
     _job: Any = None
     _probe_bytes = 0
     _billed = 0  # by this command's jobs so far

@@ -53,6 +53,7 @@ class _Float32Loader(Loader):
 class PostgresEngine(ServerEngine):
     title = "PostgreSQL"
     dialect = DIALECTS["postgres"]
+    shares_rows = True
     connection: psycopg.Connection[Any]
 
     def _connect(self, url: Url) -> psycopg.Connection[Any]:

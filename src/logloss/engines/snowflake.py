@@ -35,6 +35,7 @@ _USER_ERRORS = (range(904, 905), range(1_000, 3_000), range(100_000, 101_000))
 class SnowflakeEngine(ServerEngine):
     title = "Snowflake"
     dialect = DIALECTS["snowflake"]
+    shares_rows = True
     _query_id: str | None = None
 
     def _connect(self, url: Url) -> Any:

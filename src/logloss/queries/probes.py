@@ -6,6 +6,9 @@ from logloss.queries.dialects import Dialect
 from logloss.queries.query import Query, case, indicator
 from logloss.queries.rows.cells import Cell
 from logloss.queries.rows.status import Status, status_in
+from logloss.queries.together import Grouped
+
+_TWO_NUMBERS = "[0-9]{1,2}[-/.][0-9]{1,2}[-/.].*"
 
 
 def other_outcomes(
@@ -28,41 +31,42 @@ def words(relation: str, cell: Cell, inside: str | None, most: int) -> str:
     return query.group("words", ["word"], {}).sql(["word"], limit=most)
 
 
-def first_times(relation: str, time: Cell, most: int) -> str:
-    """The first cells of a time column, each with whether it is ISO 8601."""
-    is_iso = indicator(f"{time.dialect.parse_iso_moment(time.text)} IS NOT NULL")
-    query = Query(relation).derive("times", {"written": time.text, "is_iso": is_iso}, f"NOT {time.blank}")
-    return query.sql(["written", "is_iso"], limit=most)
+def times(relation: str, time: Cell) -> Query:
+    """The cells of a time column that are not blank, as `written`."""
+    return Query(relation).derive("times", {"written": time.text}, f"NOT {time.blank}")
 
 
-def two_readings(relation: str, time: Cell, day_first: Sequence[str], month_first: Sequence[str]) -> str:
-    """An example, or NULL, of a date that reads only day first, only month first, and both ways."""
-    parse = time.dialect.parse_moment
-    readings = {
-        "written": time.text,
-        "dmy": parse(time.text, day_first),
-        "mdy": parse(time.text, month_first),
-    }
-    conditions = {
-        "only_day_first": "dmy IS NOT NULL AND mdy IS NULL",
-        "only_month_first": "mdy IS NOT NULL AND dmy IS NULL",
-        "either": "dmy <> mdy",
-    }
-    examples = {name: f"MIN({case((condition, 'written'))})" for name, condition in conditions.items()}
-    return Query(relation).derive("readings", readings).group("examples", [], examples).sql(list(examples))
+def first_times(times: Query, dialect: Dialect, most: int) -> Grouped:
+    """The first of them, each with whether it is ISO 8601."""
+    first = times.derive("first_cells", {"written": "written"}).ending(f"LIMIT {most}")
+    is_iso = indicator(f"{dialect.parse_iso_moment('written')} IS NOT NULL")
+    return Grouped(first.derive("judged", {"is_iso": is_iso}), ["written", "is_iso"], "first_times")
+
+
+def days_and_months(times: Query, dialect: Dialect, first: Grouped | None) -> Grouped:
+    """Two examples for each pair of numbers that the dates begin with, as 01/03/2026 does.
+
+    In one statement with the `first` times, it goes past those only if one of them begins so.
+    """
+    if first:
+        begins_so = dialect.matches(dialect.trim("written"), _TWO_NUMBERS)
+        times = times.where("doubtful", f"(SELECT COUNT(*) FROM {first.table} WHERE {begins_so}) > 0")
+    query = times.derive("starts", {"opening": f"LEFT({dialect.trim('written')}, 6)", "size": "LENGTH(written)"})
+    query = query.group("alike", ["opening", "size"], {"lowest": "MIN(written)", "highest": "MAX(written)"})
+    query = query.where("numbered", dialect.matches("opening", _TWO_NUMBERS))
+    return Grouped(query.group("examples", ["lowest", "highest"], {}), ["lowest", "highest"])
 
 
 def most_copies(
     rows: Query, condition: str, keys: Sequence[str], models: Sequence[str], dialect: Dialect, sample: int
-) -> str:
+) -> Query:
     """Of the rows that meet a condition, the most that share these keys, and a model too, in a sample of the keys."""
     # As a filter the condition would be pushed down to the source, and worked out twice.
     hashed = rows.derive("hashed", {"id_hash": case((condition, dialect.quick_hash(keys)))})
-    sampled = Query(f"(\n{hashed.sql([*models, *keys, 'id_hash'], 'id_hash NULLS LAST', sample)}\n)")
+    sampled = hashed.ending(f"ORDER BY id_hash NULLS LAST LIMIT {sample}")
     query = sampled.group("by_model", [*keys, *models], {"own_rows": "COUNT(id_hash)"})
     query = query.group("by_id", keys, {"all_rows": "SUM(own_rows)", "model_rows": "MAX(own_rows)"})
-    most = {"most": "MAX(all_rows)", "most_in_a_model": "MAX(model_rows)"}
-    return query.group("repeats", [], most).sql(list(most))
+    return query.group("repeats", [], {"most": "MAX(all_rows)", "most_in_a_model": "MAX(model_rows)"})
 
 
 def count_groups(rows: Query, keys: Sequence[str]) -> str:

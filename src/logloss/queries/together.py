@@ -16,6 +16,7 @@ class Grouped:
 
     query: Query
     by: Sequence[str]
+    table: str = ""  # the name under which other parts of the statement read its rows
 
     @property
     def names(self) -> list[str]:
@@ -30,15 +31,18 @@ def one_statement(parts: Sequence[Grouped], dialect: Dialect, limit: int) -> str
     """For queries that begin with the same steps. Each row has its part's number, all parts' keys, and its sums."""
     trunk, needed, rests = branches([part.query for part in parts], [part.columns for part in parts], _SHARED)
     keys, width = _keys(parts), max(len(part.names) for part in parts)
-    selects = []
+    tables, selects = [f"{_SHARED} AS (\n{trunk.sql(needed)}\n)"], []
     for number, (part, rest) in enumerate(zip(parts, rests, strict=True)):
         cells = [key if place == number else "NULL" for place, key in keys]
         cells += [dialect.to_double(name) for name in (*part.names, *["NULL"] * (width - len(part.names)))]
         named = ", ".join(f"{cell} AS cell_{index}" for index, cell in enumerate(cells))
-        selects.append(f"SELECT {number} AS part, {named}\nFROM (\n{rest.sql(part.columns)}\n) AS part_{number}")
+        rows = f"(\n{rest.sql(part.columns)}\n)"
+        if part.table:
+            tables.append(f"{part.table} AS {rows}")
+        selects.append(f"SELECT {number} AS part, {named}\nFROM {part.table or rows} AS part_{number}")
     if dialect.unions_need_types and keys:
         selects.insert(0, _typed_nothing(parts, rests, width, dialect))
-    return f"WITH {_SHARED} AS (\n{trunk.sql(needed)}\n)\n" + "\nUNION ALL\n".join(selects) + f"\nLIMIT {limit}"
+    return "WITH " + ",\n".join(tables) + "\n" + "\nUNION ALL\n".join(selects) + f"\nLIMIT {limit}"
 
 
 def rows_of_each(parts: Sequence[Grouped], rows: Sequence[Row]) -> list[list[Row]]:

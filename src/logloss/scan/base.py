@@ -63,6 +63,15 @@ class Scan(ABC):
         return ()
 
     @property
+    def clusters_are_open(self) -> bool:
+        """Whether `foreseeing` will find the clusters as it reads. Asking for them before that would cost a read."""
+        return False
+
+    @property
+    def may_have_clusters(self) -> bool:
+        return self.clusters_are_open or bool(self.clusters)
+
+    @property
     def models_share_events(self) -> bool:
         """Whether several models forecast the same events, and the source no longer says which those are."""
         return False
@@ -92,6 +101,10 @@ class Scan(ABC):
 
         Questions about clusters are passed over if there are none.
         """
+        return self
+
+    def without_probe(self) -> Self:
+        """For a command that has no read to spare for a look at the ids. Its first `foreseeing` takes that along."""
         return self
 
     def _with_own_terms(self, terms: Sequence[Term]) -> list[Term]:

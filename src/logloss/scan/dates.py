@@ -1,7 +1,8 @@
 """How a text column spells its dates. A spelling is used only if no other one could be meant."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -11,9 +12,11 @@ from logloss.queries import probes
 from logloss.queries.rows.cells import Cell
 from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.columns import loaded_since
+from logloss.scan.probing import probe_each
 from logloss.schema import Column, Relation
 from logloss.settings.spec import Spec
 
+_FIRST_CELLS = 2000
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ", %H:%M:%S", ", %I:%M:%S %p")
 _DAY_FIRST = ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y")
 _UNAMBIGUOUS = (
@@ -42,7 +45,12 @@ def date_formats(engine: Engine, relation: Relation, column: Column, spec: Spec)
         return ()
     cell, given = Cell.of(column, engine.dialect), spec.date_format
     rows = _within(relation.sql, loaded_since(relation, spec.window, spec.timezone, engine.dialect))
-    first = engine.probe(probes.first_times(rows, cell, 2000))
+    times = probes.times(rows, cell)
+    looks = [probes.first_times(times, engine.dialect, _FIRST_CELLS)]
+    if given is None:
+        looks.append(probes.days_and_months(times, engine.dialect, looks[0] if engine.shares_rows else None))
+    answers = probe_each(engine, looks)
+    first = next(answers)
     examples = _few_of_each_shape(text.strip() for text, is_iso in first if not is_iso)
     if given in (None, "%s") and examples:
         _check_are_no_day_numbers(column, [text.strip() for text, is_iso in first if not is_iso], given)
@@ -57,7 +65,7 @@ def date_formats(engine: Engine, relation: Relation, column: Column, spec: Spec)
     if not day_first:
         return unambiguous
     month_first = tuple(map(_swapped, day_first))
-    [(only_day, only_month, either)] = engine.fetch(probes.two_readings(rows, cell, day_first, month_first))
+    only_day, only_month, either = _two_readings({text for pair in next(answers) for text in pair}, day_first)
     if only_day and only_month:
         raise InputError(
             f"{column.title!r} mixes day-first dates ({only_day!r}) with month-first ones ({only_month!r}). "
@@ -70,6 +78,21 @@ def date_formats(engine: Engine, relation: Relation, column: Column, spec: Spec)
             f"Say which with --date-format '{form}' or --date-format '{_swapped(form)}'."
         )
     return unambiguous + (month_first if only_month else day_first)
+
+
+def _two_readings(texts: Iterable[str], day_first: Sequence[str]) -> tuple[str, str, str]:
+    """An example, if there is one, of a date that reads only day first, only month first, and both ways."""
+    only_day = only_month = either = ""
+    month_first = list(map(_swapped, day_first))
+    for text in sorted(texts, reverse=True):
+        dmy, mdy = _moment(text, day_first), _moment(text, month_first)
+        if dmy and not mdy:
+            only_day = text
+        elif mdy and not dmy:
+            only_month = text
+        elif dmy != mdy:
+            either = text
+    return only_day, only_month, either
 
 
 def _check_are_no_day_numbers(column: Column, texts: list[str], given: str | None) -> None:
@@ -106,10 +129,15 @@ def _fitting(forms: Iterable[str], examples: list[str]) -> tuple[str, ...]:
 
 
 def _fits(text: str, form: str) -> bool:
-    try:
-        return 1600 <= datetime.strptime(text.strip(), form).year <= 2400
-    except (ValueError, re.error):
-        return False
+    return _moment(text, [form]) is not None
+
+
+def _moment(text: str, forms: Iterable[str]) -> datetime | None:
+    for form in forms:
+        with suppress(ValueError, re.error):
+            if 1600 <= (moment := datetime.strptime(text.strip(), form)).year <= 2400:
+                return moment
+    return None
 
 
 def _swapped(form: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from logloss.queries.aggregate import Term
+from logloss.queries.together import Grouped
 from logloss.sums import Sums
 
 
@@ -29,9 +30,9 @@ Question = Totals | ClusterTotals
 
 @dataclass(frozen=True)
 class Memory:
-    answers: list[tuple[Question, Sums]] = field(default_factory=list, repr=False)
+    answers: list[tuple[Question | Grouped, Sums]] = field(default_factory=list, repr=False)
 
-    def recall(self, question: Question) -> Sums | None:
+    def recall(self, question: Question | Grouped) -> Sums | None:
         """Plain sums can be had from finer ones. Those of clusters do not add up, and need the very same keys."""
         for asked, sums in self.answers:
             if isinstance(question, Totals) and isinstance(asked, Totals):
@@ -41,7 +42,9 @@ class Memory:
                 holds_all = question.values.items() <= asked.values.items() and {*question.means} <= {*asked.means}
                 if holds_all and {*asked.by} == {*question.by}:
                     return sums
+            elif asked is question:
+                return sums
         return None
 
-    def keep(self, question: Question, sums: Sums) -> None:
+    def keep(self, question: Question | Grouped, sums: Sums) -> None:
         self.answers.append((question, sums))

@@ -1,7 +1,8 @@
 """Whether an id repeats among the scored rows, and so names the independent unit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from logloss.engines.base import Engine
 from logloss.queries import probes
@@ -9,6 +10,9 @@ from logloss.queries.query import Query
 from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.columns import numbered
 from logloss.queries.rows.status import IS_SCORED
+from logloss.queries.together import Grouped
+from logloss.scan.probing import probe_each
+from logloss.sums import Sums
 
 #: Repeats are sought among this many rows, chosen by a hash of the id so that an id's rows come together.
 SAMPLE_ROWS = 20_000
@@ -20,17 +24,66 @@ class Repeats:
     within_models: bool = False  # and not only because several models forecast one event
 
 
-def find_repeats(engine: Engine, rows: CleanRows, query: Query) -> Repeats:
-    for keys, clusters in _candidates(rows):
+@dataclass(frozen=True)
+class Candidate:
+    """Clusters that the rows may have, and the look that tells."""
+
+    clusters: tuple[str, ...]
+    look: Grouped
+
+    @property
+    def repeats(self) -> str:
+        """A condition for other parts of the look's statement."""
+        return f"(SELECT most FROM {self.look.table}) > 1"
+
+
+@dataclass
+class RepeatSearch:
+    """Made once for all scans of the same rows: by a probe, or else within a statement that reads them anyway."""
+
+    engine: Engine
+    rows: CleanRows
+    query: Query
+    _found: Repeats | None = None
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The first that repeats names the clusters."""
+        return [
+            Candidate(clusters, Grouped(self._most_copies(keys, clusters), [], f"repeats_{place}"))
+            for place, (keys, clusters) in enumerate(_candidates(self.rows))
+        ]
+
+    @property
+    def is_open(self) -> bool:
+        return self._found is None and bool(self.candidates)
+
+    @property
+    def found(self) -> Repeats:
+        return self._found or self.settle(self._probed())
+
+    def settle(self, answers: Iterable[Sums]) -> Repeats:
+        """From the answer to each candidate's look."""
+        repeated = (
+            Repeats(candidate.clusters, bool(sums["most_in_a_model"].sum() > 1))
+            for candidate, sums in zip(self.candidates, answers, strict=True)
+            if sums["most"].sum() > 1
+        )
+        self._found = next(repeated, Repeats())
+        return self._found
+
+    def _probed(self) -> Iterator[Sums]:
+        looks = [candidate.look for candidate in self.candidates]
+        each = probe_each(self.engine, looks)
+        return (Sums.from_rows([], look.names, rows) for look, rows in zip(looks, each, strict=True))
+
+    def _most_copies(self, keys: tuple[str, ...], clusters: tuple[str, ...]) -> Query:
+        rows = self.rows
         conditions = [IS_SCORED, "counted = 1"] if rows.roles.trials else [IS_SCORED]
         if keys != clusters:
             conditions.append(f"{keys[0]} IS NOT NULL")
         models = ["model"] if rows.roles.model else []
-        probe = probes.most_copies(query, " AND ".join(conditions), keys, models, rows.dialect, SAMPLE_ROWS)
-        for most, most_in_a_model in engine.probe(probe):
-            if (most or 0) > 1:
-                return Repeats(clusters, most_in_a_model > 1)
-    return Repeats()
+        return probes.most_copies(self.query, " AND ".join(conditions), keys, models, rows.dialect, SAMPLE_ROWS)
 
 
 def _candidates(rows: CleanRows) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:

@@ -55,7 +55,7 @@ def calibration(
       ('overconfident', 0.75)
     """
     with open_scan(source, options) as scan:
-        return calibration_scan(scan, bins, exact)
+        return calibration_scan(scan.without_probe(), bins, exact)
 
 
 def calibration_scan(scan: Scan, bins: int | None = None, exact: bool = False) -> CalibrationResult:

@@ -17,7 +17,7 @@ from logloss.analyses.calibrating.fitting import (
     large_segments,
     segment_place,
 )
-from logloss.analyses.scoring.fields import scan_for_scores
+from logloss.analyses.scoring.fields import scan_for_scores, score_clusters, score_totals
 from logloss.calibrator.maps import Map
 from logloss.errors import InputError, plural
 from logloss.queries.aggregate import Term, add_up_terms
@@ -35,6 +35,7 @@ _LOWEST_FLOOR = 1e-300
 
 
 def fit_class_maps(scan: RowScan, masses: Sequence[str]) -> tuple[FittedMaps, ClassMasses]:
+    scan = scan.foreseeing(score_totals(scan, ["held_out"]), score_clusters(scan))
     fine = scan_for_scores(scan, ["held_out"])
     check_both_sides(scan, fine)
     fitted = fitted_side(fine, ["y"])

@@ -24,7 +24,7 @@ class ClassMasses:
         return [f"share_{index}" for index in range(len(self.masses))]
 
     def rows(self) -> Query:
-        return self.scan.query.where("scored_rows", IS_SCORED).ending(self.scan.rows.dialect.fence)
+        return self.scan.query.where("scored_observations", IS_SCORED).ending(self.scan.rows.dialect.fence)
 
     def least_and_zeros(self) -> tuple[str, str]:
         """Of each of the `rows`: its least mass above 0, and whether any is 0."""

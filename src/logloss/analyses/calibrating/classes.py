@@ -50,7 +50,9 @@ def _long_classes(scan: RowScan, column: Column) -> tuple[list[str], list[str]]:
     cell = Cell.of(column, rows.dialect)
     query = Query(rows.relation.sql).derive("names", {"word": cell.word, "written": cell.text}, rows.inside_window)
     query = query.where("named", "word IS NOT NULL").group("classes", ["word"], {"title": "MIN(written)"})
-    found = scan.engine.fetch(query.sql(["word", "title"], limit=limits.CLASSES + 1))
+    found = scan.engine.probe(query.sql(["word", "title"], limit=limits.CLASSES + 1))
+    if scan.spec.access.dry_run:  # it sees no class, and any two make a scan of the same size
+        found = [("a", "a"), ("b", "b")]
     if len(found) > limits.CLASSES:
         raise InputError(f"There are more than {limits.CLASSES:,} classes, which is the limit. Check --class-column.")
     named = Sums.from_rows(["word", "title"], ["one"], [(*row, 1) for row in found]).regroup(["word", "title"]).keys

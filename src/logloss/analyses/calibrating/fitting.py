@@ -40,6 +40,7 @@ def fit_binary_maps(scan: RowScan, method: str) -> FittedMaps:
     segments = scan.rows.segments
     first = first_pass(scan, [*segments, "held_out"])
     check_both_sides(scan, first.fine)
+    assert isinstance(first.scan, RowScan)
     fitted = fitted_side(first.fine, [])
     if not (fitted["positives"][0] and fitted["negatives"][0]):
         rows = plural(fitted["n"][0], "row")
@@ -56,7 +57,7 @@ def fit_binary_maps(scan: RowScan, method: str) -> FittedMaps:
         for key in large_segments(scan, first.fine, _cases(groups) >= LEAST_CASES[method]):
             if parameters := _parameters(cells.only(place_of[*key, 0]), method):
                 own[key] = parameters
-    return FittedMaps(scan, first.fine, overall, own)
+    return FittedMaps(first.scan, first.fine, overall, own)
 
 
 def check_both_sides(scan: RowScan, fine: Sums) -> None:

@@ -19,6 +19,7 @@ from logloss.queries.query import Query, case, piecewise
 from logloss.queries.rows.cells import Cell
 from logloss.queries.rows.forecasts import Forecast
 from logloss.queries.rows.status import IS_SCORED
+from logloss.queries.together import Grouped
 from logloss.scan.base import Scan
 from logloss.scan.questions import Question
 from logloss.scan.rows import RowScan
@@ -150,8 +151,9 @@ def _apart_from_the_scores(scan: RowScan, keys: Sequence[str], bins: int, apart:
         by += ["part"] if _is_small(fine, len(names)) else []
         sums = pairs.fetch_sums(add_up_terms(parted, terms, by, rows.dialect), by)
     else:
-        scan, [sums] = scan.foreseeing_with(questions, [(add_up_terms(parted, terms, by, rows.dialect), by)])
-        fine = scan_for_scores(scan, keys)
+        of_cells = Grouped(add_up_terms(parted, terms, by, rows.dialect), by)
+        scan = scan.foreseeing(*questions, of_cells)
+        sums, fine = scan.answer(of_cells), scan_for_scores(scan, keys)
     grid = on_grid(sums, groups, bins, None if names else fine)
     closest = grid.split(sums, exact_part(forecast)) if "part" in by else None
     return FirstPass(scan, fine, grid, pairs, forecast, names, apart, closest)

@@ -19,6 +19,7 @@ from logloss.queries.query import Query
 from logloss.queries.rows.forecasts import Forecast
 from logloss.queries.terms import moment_terms, score_terms
 from logloss.scan.questions import ClusterTotals, Totals
+from logloss.scan.rows import Reading, RowScan, foreseen_together
 from logloss.stats.intervals import has_enough_events, quiet, spread_of
 from logloss.stats.scores import mean_loss, whole
 from logloss.stats.turning_point import turning_points
@@ -26,6 +27,10 @@ from logloss.sums import Sums
 from logloss.table import Table
 
 _DIFFERENCE = {"difference": "difference"}
+_CHANGE_TERMS = (
+    *(Term(name, RESIDUAL_VALUES[name]) for name in ("r", "rz", "v", "vz", "vzz")),
+    *(Term("v_squares", RESIDUAL_VALUES["v"], 2), Term("weight"), Term("positives", factor="y")),
+)
 
 
 @dataclass(frozen=True)
@@ -48,28 +53,40 @@ class Change:
     level: tuple[float, float] | None
 
 
-def held_out_fields(fitted: FittedMaps, repaired: Repaired) -> list[dict[str, Any]]:
-    """The fields over all rows and then, if there are segments, those of each."""
-    segments = fitted.scan.rows.segments
+def judge(fitted: FittedMaps, repaired: Repaired, *, by_day: bool) -> tuple[list[dict[str, Any]], Change | None]:
+    """The held-out fields over all rows and then, if there are segments, those of each; and the likeliest change."""
+    scan, segments = fitted.scan, fitted.scan.rows.segments
     groupings = [fitted.fine.regroup(keys) for keys in ([[], segments] if segments else [[]])]
-    losses, verdicts = _losses(fitted, repaired, groupings), _verdicts(fitted, repaired, groupings)
-    return [one | other for one, other in zip(losses, verdicts, strict=True)]
+    series = [] if scan.spec.binary else ["class_index"]
 
-
-def _losses(fitted: FittedMaps, repaired: Repaired, groupings: Sequence[Sums]) -> list[dict[str, Any]]:
-    scan = fitted.scan
     loss = f"0 - {scan.rows.dialect.ln('after_q')}"
-    query = repaired.observations.derive("differences", {"difference": f"{loss} - loss"}, "held_out = 1")
+    differences = repaired.observations.derive("differences", {"difference": f"{loss} - loss"}, "held_out = 1")
     terms = [*score_terms(scan.rows), *moment_terms("difference", "difference"), Term("after_loss", loss)]
     terms += [Term("after_error", "1 - after_q"), Term("after_squared_error", "(1 - after_q) * (1 - after_q)")]
     clusters = [ClusterTotals(_DIFFERENCE, list(groups.keys), list(_DIFFERENCE)) for groups in groupings]
-    held_out = scan.continued(query).foreseeing(Totals(terms, scan.rows.segments), *clusters)
-    fine, fields = held_out.sums(terms, scan.rows.segments), []
+    cells = Totals(histogram_terms(scan.rows), [*segments, *series, "cell"])
+    days = Totals(_CHANGE_TERMS, [*series, "final_day"])
+    readings: list[Reading] = [
+        (scan.continued(differences), [Totals(terms, segments), *clusters]),
+        (with_cells(scan, repaired.pairs.where("held_out_rows", "held_out = 1"), repaired.forecast), [cells]),
+        (scan.continued(repaired.pairs.derive("residuals", fitted_by_line("z"))), [days] if by_day else []),
+    ]
+    held_out, pairs, residuals = foreseen_together(readings)
+
+    losses = _losses(held_out, held_out.sums(terms, segments), groupings)
+    grid = on_grid(pairs.sums(cells.terms, cells.by), [*segments, *series])
+    first = FirstPass(scan, fitted.fine, grid, pairs, repaired.forecast, repaired.classes, closest=grid)
+    fields = [one | other for one, other in zip(losses, _verdicts(first, repaired, groupings), strict=True)]
+    if not by_day:
+        return fields, None
+    return fields, _likeliest_change(residuals.sums(days.terms, days.by).regroup(days.by), series, scan.spec.confidence)
+
+
+def _losses(scan: RowScan, fine: Sums, groupings: Sequence[Sums]) -> list[dict[str, Any]]:
+    fields = []
     for groups in groupings:
         keys = list(groups.keys)
-        clustered = (
-            held_out.cluster_sums(_DIFFERENCE, keys, list(_DIFFERENCE)).aligned(groups) if scan.clusters else None
-        )
+        clustered = scan.cluster_sums(_DIFFERENCE, keys, list(_DIFFERENCE)).aligned(groups) if scan.clusters else None
         shown = max(int(np.count_nonzero(np.rint(groups["n"]) >= max(scan.spec.min_n, 1))), 1)
         confidence = 1 - (1 - scan.spec.confidence) / shown  # the groups share one chance of a false verdict
         fields.append(
@@ -97,16 +114,11 @@ def _loss_fields(sums: Sums, clustered: Sums | None, clipped: bool, confidence: 
     }
 
 
-def _verdicts(fitted: FittedMaps, repaired: Repaired, groupings: Sequence[Sums]) -> list[dict[str, Any]]:
-    scan = fitted.scan
-    series = [] if scan.spec.binary else ["class_index"]
-    keys = [*scan.rows.segments, *series]
-    pairs = with_cells(scan, repaired.pairs.where("held_out_rows", "held_out = 1"), repaired.forecast)
-    grid = on_grid(pairs.sums(histogram_terms(scan.rows), [*keys, "cell"]), keys)
-    first = FirstPass(scan, fitted.fine, grid, pairs, repaired.forecast, repaired.classes, closest=grid)
-    second = second_pass(first, groupings=[series, keys])
+def _verdicts(first: FirstPass, repaired: Repaired, groupings: Sequence[Sums]) -> list[dict[str, Any]]:
+    series = first.series_keys
+    second = second_pass(first, groupings=[series, list(first.grid.totals.keys)])
     # The map's own sampling error shows in the held-out rows, and is no fault.
-    sides = fitted.fine.regroup(["held_out"])["weight"]
+    sides = first.fine.regroup(["held_out"])["weight"]
     widening = math.sqrt(sides.sum() / sides[0])
 
     fields = []
@@ -136,16 +148,10 @@ def _verdict(records: dict[int, dict[str, Any]] | None, repaired: Repaired, has_
     return verdict_over_classes(classes, records[len(repaired.classes)])
 
 
-def likeliest_change(fitted: FittedMaps, repaired: Repaired) -> Change | None:
-    """Over the fitted days and the held-out ones together. The rows must have `final_day`."""
-    scan = fitted.scan
-    series = [] if scan.spec.binary else ["class_index"]
-    terms = [Term(name, RESIDUAL_VALUES[name]) for name in ("r", "rz", "v", "vz", "vzz")]
-    terms += [Term("v_squares", RESIDUAL_VALUES["v"], 2), Term("weight"), Term("positives", factor="y")]
-    query = repaired.pairs.derive("residuals", fitted_by_line("z"))
-    sums = scan.continued(query).sums(terms, [*series, "final_day"]).regroup([*series, "final_day"])
+def _likeliest_change(sums: Sums, series: Sequence[str], confidence: float) -> Change | None:
+    """Over the fitted days and the held-out ones together."""
     distinct, places = sums.grouping(series)
-    tail = (1 - scan.spec.confidence) / len(distinct)
+    tail = (1 - confidence) / len(distinct)
     each = [sums.take(places == place) for place in range(len(distinct))]
     found = [(point, days) for days in each for point in turning_points(days, tail)]
     if not found:

@@ -8,7 +8,7 @@ import numpy as np
 from logloss.analyses.calibrating.advice import order_findings, refit_day, repair_findings
 from logloss.analyses.calibrating.applying import apply_calibrator
 from logloss.analyses.calibrating.fitting import FittedMaps
-from logloss.analyses.calibrating.judging import held_out_fields, likeliest_change
+from logloss.analyses.calibrating.judging import judge
 from logloss.analyses.calibrating.mapping_sql import check_dialect, user_sql
 from logloss.analyses.calibrating.repairs import repair
 from logloss.analyses.calibrating.results import RecalibrateResult
@@ -84,13 +84,12 @@ def _fit_and_judge(scan: RowScan, method: str | None, dialect: str | None) -> Re
         raise InputError(f"--method {method} needs one probability and two outcomes. For classes, use temperature.")
     check_dialect(scan, dialect)
     calibrator, fitted, repaired, until = repair(scan, method)
-    overall, *of_segments = held_out_fields(fitted, repaired)
+    (overall, *of_segments), change = judge(fitted, repaired, by_day=until is not None)
     [held_out] = Table(overall).records()
     groups, hidden = _groups(fitted, overall, of_segments)
 
     evidence = Evidence(fitted.scan, fitted.fine, scores_by(fitted.scan, fitted.fine))
     findings, misread = findings_of(evidence, REPAIR_RULES), may_be_misread(evidence)
-    change = likeliest_change(fitted, repaired) if until else None
     segments = groups.records()
     day = refit_day(change, until, method, [held_out, *(group for group in segments if group["own_map"])])
     if not misread:

@@ -7,18 +7,21 @@ from typing import Any
 import numpy as np
 
 from logloss.analyses.command import result_of
-from logloss.analyses.comparing.design import Design, Pairs, taken
+from logloss.analyses.comparing.design import Design, Pairs, Plan, taken
 from logloss.analyses.comparing.findings import comparison_findings
 from logloss.analyses.comparing.lineup import Lineup, find_lineup
 from logloss.analyses.comparing.model_names import find_model
 from logloss.analyses.comparing.options import CompareOptions
 from logloss.analyses.comparing.results import CompareResult, WholeWeeks
-from logloss.analyses.comparing.separate import score_arms
-from logloss.analyses.comparing.shared import SharedEvents, pair_events
-from logloss.analyses.comparing.tournament import fit_tournament
+from logloss.analyses.comparing.separate import plan_arms
+from logloss.analyses.comparing.shared import SharedEvents, plan_pairs, whole_weeks
+from logloss.analyses.comparing.tournament import plan_tournament
 from logloss.analyses.comparing.verdicts import pairs_table
 from logloss.analyses.scoring.fields import Scores
-from logloss.scan.rows import RowScan
+from logloss.queries.aggregate import Term
+from logloss.queries.query import indicator
+from logloss.scan.questions import Totals
+from logloss.scan.rows import RowScan, foreseen_together
 from logloss.stats.histogram import Mask
 from logloss.sums import Sums
 from logloss.table import Table
@@ -89,15 +92,51 @@ def fetch_comparison(
     lineup = find_lineup(scan, options, also_by, row_counts)
     if options.reference is not None:
         options = replace(options, reference=find_model(lineup.names, "--reference", options.reference))
-    design = _fetch(lineup, options, also_by)
-    if options.metric != "log-loss" or scan.spec.clip or not design.fine["certain_misses"].any():
+    lineup, has_misses = _surveyed(lineup, options)
+    weeks = whole_weeks(lineup) if options.sequential else None
+
+    def plan(options: CompareOptions, *, clipped: bool) -> Plan:
+        own = lineup.clipped() if clipped else lineup
+        if options.events == "shared":
+            return plan_pairs(own, options, also_by, weeks, is_spare=clipped)
+        return (plan_tournament if options.events == "any" else plan_arms)(own, options)
+
+    may_be_infinite = options.metric == "log-loss" and not scan.spec.clip
+    plans = [plan(options, clipped=False)]
+    if may_be_infinite and has_misses and scan.engine.shares_rows:
+        plans.append(plan(options, clipped=True))
+    design, *ahead = _fetch(plans)
+    if not may_be_infinite or not design.fine["certain_misses"].any():
         return Comparison(design, None)
-    return Comparison(design, _fetch(lineup.clipped(), replace(options, reference=design.reference), also_by))
+    options = replace(options, reference=design.reference)
+    if ahead and _have_one_rival(design, ahead[0]):
+        return Comparison(design, replace(ahead[0], options=options))
+    return Comparison(design, *_fetch([plan(options, clipped=True)]))
 
 
-def _fetch(lineup: Lineup, options: CompareOptions, also_by: Sequence[str]) -> Design:
-    if options.events == "any":
-        return fit_tournament(lineup, options)
-    if options.events == "separate":
-        return score_arms(lineup, options)
-    return pair_events(lineup, options, also_by)
+def _surveyed(lineup: Lineup, options: CompareOptions) -> tuple[Lineup, bool]:
+    """With whether a certain miss is known of before the models meet.
+
+    Where each has a column, a first read is made only if the ids or the weeks need one.
+    """
+    if lineup.row_counts is not None:
+        return lineup, "certain_misses" in lineup.row_counts and bool(lineup.row_counts["certain_misses"].any())
+    scan = lineup.scan.without_probe()
+    by = ["day"] if options.sequential and scan.roles.needs_time else []
+    if not scan.clusters_are_open and not by:
+        return lineup, False
+    missed = indicator(" OR ".join(forecast.certain_miss for forecast in scan.rows.forecasts))
+    survey = Totals([Term("any_misses", missed, 0)], by)
+    scan = scan.foreseeing(survey)
+    sums = scan.sums(survey.terms, survey.by, may_be_empty=True)
+    return replace(lineup, scan=scan), bool(sums["any_misses"].any())
+
+
+def _fetch(plans: Sequence[Plan]) -> list[Design]:
+    scans = foreseen_together([plan.reading for plan in plans])
+    return [plan.finish(scan) for plan, scan in zip(plans, scans, strict=True)]
+
+
+def _have_one_rival(one: Design, other: Design) -> bool:
+    """Between models that all but tie, the engine may have chosen differently."""
+    return not (isinstance(one, SharedEvents) and isinstance(other, SharedEvents)) or one.rival == other.rival

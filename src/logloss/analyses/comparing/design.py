@@ -16,7 +16,7 @@ from logloss.queries.terms import skill_values
 from logloss.result import Finding
 from logloss.scan.counts import Counts
 from logloss.scan.questions import ClusterTotals
-from logloss.scan.rows import RowScan
+from logloss.scan.rows import Reading, RowScan
 from logloss.stats import paired
 from logloss.stats.histogram import Mask
 from logloss.stats.intervals import Spread, has_enough_events, quiet
@@ -164,6 +164,14 @@ class Design(ABC):
     def _ranking_keys(self, fields: Mapping[str, Any]) -> list[Floats]:
         values = fields[self.options.measure]
         return lowest_first(-values if self.options.metric == "auc" else values, fields)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A design before its read, so that two can share one."""
+
+    reading: Reading
+    finish: Callable[[RowScan], Design]  # from the scan that has foreseen the reading
 
 
 def lowest_first(values: Floats, fields: Mapping[str, Any]) -> list[Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from logloss.analyses.comparing.auc import auc_fields, auc_spread
 from logloss.analyses.comparing.auc_sql import outcome_terms, outcome_values, placement_of, placements, with_placements
-from logloss.analyses.comparing.design import Design, Differences, Pairs
+from logloss.analyses.comparing.design import Design, Differences, Pairs, Plan
 from logloss.analyses.comparing.lineup import Lineup
 from logloss.analyses.comparing.options import CompareOptions
 from logloss.analyses.scoring.fields import Scores, scan_for_scores, score_totals
@@ -70,15 +70,18 @@ class SeparateEvents(Design):
         return np.column_stack(weights) / sums["weight"][:, None], spread_of(sums, arm.clustered, "loss").units
 
 
-def score_arms(lineup: Lineup, options: CompareOptions) -> SeparateEvents:
+def plan_arms(lineup: Lineup, options: CompareOptions) -> Plan:
     scan, rows = lineup.scan, lineup.scan.rows
     terms = [term for name, value in _further_means(scan, options).items() for term in moment_terms(name, value)]
     if options.metric == "auc":
         scan = scan.continued(with_placements(scan.query, rows, rows.forecasts, ["model"]))
         terms += [term for column in placements(rows) for term in outcome_terms(column)]
-    scan = scan.foreseeing(score_totals(scan, extra=terms), *SeparateEvents.cluster_questions(scan, options))
-    assert lineup.row_counts is not None
-    return SeparateEvents(lineup, options, scan, scan_for_scores(scan, extra=terms), lineup.row_counts)
+
+    def finish(scan: RowScan) -> SeparateEvents:
+        assert lineup.row_counts is not None
+        return SeparateEvents(lineup, options, scan, scan_for_scores(scan, extra=terms), lineup.row_counts)
+
+    return Plan((scan, [score_totals(scan, extra=terms), *SeparateEvents.cluster_questions(scan, options)]), finish)
 
 
 def _further_means(scan: RowScan, options: CompareOptions) -> dict[str, str]:

@@ -12,7 +12,7 @@ from logloss.analyses.comparing import paired_intervals
 from logloss.analyses.comparing.auc import auc_fields, auc_spread
 from logloss.analyses.comparing.auc_sql import outcome_terms, outcome_values, placement_of
 from logloss.analyses.comparing.clashes import event_titles
-from logloss.analyses.comparing.design import Design, Differences, Pairs
+from logloss.analyses.comparing.design import Design, Differences, Pairs, Plan
 from logloss.analyses.comparing.lineup import Lineup, is_among
 from logloss.analyses.comparing.options import CompareOptions
 from logloss.analyses.comparing.paired_scan import scan_pairs
@@ -20,6 +20,7 @@ from logloss.analyses.comparing.pairing_sql import Pairing
 from logloss.analyses.scoring.fields import Scores, scan_for_scores, score_totals
 from logloss.errors import InputError, listing
 from logloss.queries.aggregate import Term
+from logloss.queries.rows.forecasts import Forecast
 from logloss.queries.rows.status import Status
 from logloss.queries.terms import moment_terms
 from logloss.scan.base import NothingToScore
@@ -116,23 +117,38 @@ class SharedEvents(Design):
         return student.by_bootstrap(finer, options.seed or 0)
 
 
-def pair_events(lineup: Lineup, options: CompareOptions, also_by: Sequence[str] = ()) -> SharedEvents:
-    """One read. Of two models either will do as the rival, and among more the engine finds the best as it reads."""
+class _AsIfUnclipped(Pairing):
+    """For clipped rows, among which the engine must choose the rival that it chooses among the exact ones."""
+
+    def cost(self, forecast: Forecast) -> str:
+        return super().cost(replace(forecast, clip=None))
+
+
+def plan_pairs(
+    lineup: Lineup, options: CompareOptions, also_by: Sequence[str], weeks: tuple[date, date] | None, *, is_spare: bool
+) -> Plan:
+    """One read. Of two models either will do as the rival, and among more the engine finds the best as it reads.
+
+    A spare comparison is the clipped one, which stands in for infinite losses.
+    """
     source, rows = lineup.scan, lineup.scan.rows
     rival = options.reference or (lineup.names[0] if len(lineup.names) == 2 else None)
-    weeks = _whole_weeks(lineup) if options.sequential else None
-    pairing = Pairing(rows, lineup.names, options.metric, rival, source.clusters, weeks, also_by)
+    kind = _AsIfUnclipped if is_spare else Pairing
+    pairing = kind(rows, lineup.names, options.metric, rival, source.clusters, weeks, also_by)
     scan = scan_pairs(source.engine, pairing)
 
     by, terms = ["model", *also_by, *([] if rival else ["rival"])], _pair_terms(pairing, options)
     questions = [score_totals(scan, by, terms), *filter(None, [_finer_gaps(scan, options)])]
-    if lineup.is_wide and rows.has_known_days:
+    if lineup.is_wide and rows.has_known_days and not is_spare:
         questions.append(_DAILY)
-    scan = scan.foreseeing(*questions, *SharedEvents.cluster_questions(scan, options))
-    fine = scan_for_scores(scan, by, terms, may_be_empty=True)
-    rival = rival or next(filter(None, fine.keys["rival"]), lineup.names[0])
-    row_counts = fine if lineup.row_counts is None else lineup.row_counts
-    return _checked(SharedEvents(lineup, options, scan, fine, row_counts, rival, weeks))
+
+    def finish(scan: RowScan) -> SharedEvents:
+        fine = scan_for_scores(scan, by, terms, may_be_empty=True)
+        chosen = rival or next(filter(None, fine.keys["rival"]), lineup.names[0])
+        row_counts = fine if lineup.row_counts is None else lineup.row_counts
+        return _checked(SharedEvents(lineup, options, scan, fine, row_counts, chosen, weeks))
+
+    return Plan((scan, [*questions, *SharedEvents.cluster_questions(scan, options)]), finish)
 
 
 def _pair_terms(pairing: Pairing, options: CompareOptions) -> list[Term]:
@@ -163,7 +179,7 @@ def _finer_gaps(scan: RowScan, options: CompareOptions) -> Totals | None:
     return Totals([Term("difference", _gap(options)), Term("weight")], by)
 
 
-def _whole_weeks(lineup: Lineup) -> tuple[date, date] | None:
+def whole_weeks(lineup: Lineup) -> tuple[date, date] | None:
     """From the first Monday to the last Sunday of the days that every model spans, if there is a whole week."""
     if not lineup.scan.roles.needs_time:
         raise InputError("--sequential needs the date of each forecast. Name its column with --time.")

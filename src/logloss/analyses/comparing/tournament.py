@@ -8,18 +8,18 @@ import numpy as np
 
 from logloss import limits
 from logloss.analyses.comparing.clashes import Clashes, MeetingScan, event_titles
-from logloss.analyses.comparing.design import Design, Differences, Pairs, group_keys, lowest_first
+from logloss.analyses.comparing.design import Design, Differences, Pairs, Plan, group_keys, lowest_first
 from logloss.analyses.comparing.lineup import Lineup
 from logloss.analyses.comparing.lineup_sql import event_keys
 from logloss.analyses.comparing.options import CompareOptions
 from logloss.analyses.comparing.tournament_answers import Answers, Standings
 from logloss.analyses.scoring.fields import Scores, scan_for_scores, score_totals
 from logloss.errors import InputError, listing
-from logloss.queries.query import Query, case, indicator
+from logloss.queries.query import case, indicator
 from logloss.queries.rows.status import IS_SCORED, Status, status_in
+from logloss.queries.together import Grouped
 from logloss.scan.counts import Counts
-from logloss.scan.questions import Question
-from logloss.scan.rows import RowScan
+from logloss.scan.rows import Reading, RowScan
 from logloss.stats.histogram import Mask
 from logloss.stats.intervals import Spread, has_enough_events
 from logloss.sums import Floats, Indices, Sums
@@ -95,7 +95,7 @@ class AnyEvents(Design):
         return found
 
 
-def fit_tournament(lineup: Lineup, options: CompareOptions) -> AnyEvents:
+def plan_tournament(lineup: Lineup, options: CompareOptions) -> Plan:
     """One read, which brings back a few sums for each answer."""
     assert lineup.row_counts is not None
     source, rows = lineup.scan, lineup.scan.rows
@@ -109,10 +109,14 @@ def fit_tournament(lineup: Lineup, options: CompareOptions) -> AnyEvents:
     query = clashes.marked({"closed": f"MAX(resolved) OVER ({rows.dialect.partition(event_keys(rows))})"})
     query = query.derive("checked", {"status": case(("clash IS NOT NULL", Status.TIED), otherwise="status")})
     scan: RowScan = MeetingScan(source.engine, rows, query, source.clusters, clashes=clashes)
-    questions: list[Question] = [score_totals(scan), *AnyEvents.cluster_questions(scan, options)]
-    scan, [sums] = scan.foreseeing_with(questions, [_answer_sums(scan)])
-    fine = scan_for_scores(scan)
+    of_answers = _answer_sums(scan)
+    reading: Reading = scan, [score_totals(scan), *AnyEvents.cluster_questions(scan, options), of_answers]
+    return Plan(reading, lambda scan: _fit(lineup, options, scan, scan.answer(of_answers)))
 
+
+def _fit(lineup: Lineup, options: CompareOptions, scan: RowScan, sums: Sums) -> AnyEvents:
+    assert lineup.row_counts is not None
+    rows, fine = scan.rows, scan_for_scores(scan)
     answers = Answers.of(sums, lineup.names, event_keys(rows), scan.clusters)
     _check_links(answers, lineup)
     groups = {(): answers}
@@ -122,7 +126,7 @@ def fit_tournament(lineup: Lineup, options: CompareOptions) -> AnyEvents:
     return AnyEvents(lineup, options, scan, _with_all_models(fine, lineup), lineup.row_counts, groups)
 
 
-def _answer_sums(scan: RowScan) -> tuple[Query, list[str]]:
+def _answer_sums(scan: RowScan) -> Grouped:
     rows = scan.rows
     by = list(dict.fromkeys(["model", *event_keys(rows), *scan.clusters]))
     query = scan.query.where("weighty", f"{IS_SCORED} AND weight > 0" if rows.weighted else IS_SCORED)
@@ -132,7 +136,7 @@ def _answer_sums(scan: RowScan) -> tuple[Query, list[str]]:
     weight = "weight" if rows.weighted else "1"
     missed = "0" if rows.spec.clip else indicator(status_in([Status.CERTAIN_MISS]))
     sums = {"weight": weight, "loss": f"{weight} * loss", "brier": f"{weight} * brier", "misses": missed}
-    return query.group("answers", by, {name: f"SUM({value})" for name, value in sums.items()}), by
+    return Grouped(query.group("answers", by, {name: f"SUM({value})" for name, value in sums.items()}), by)
 
 
 def _with_all_models(fine: Sums, lineup: Lineup) -> Sums:

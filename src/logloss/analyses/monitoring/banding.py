@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logloss.analyses.scoring.fields import scan_for_scores
+from logloss.analyses.scoring.fields import scan_for_scores, score_totals
 from logloss.errors import InputError, plural
 from logloss.opening.bands import spreads_of, with_bands
 from logloss.opening.edges import DECILES, NumberSpread
@@ -32,7 +32,7 @@ def banded_for_explain(scan: RowScan) -> RowScan:
     scan = _in_deciles(scan, [column for column in columns if column not in unseen])
     if not unseen:
         return scan
-    scan = scan.foreseeing()
+    scan = scan.foreseeing(score_totals(scan, ["day"]))
     keys = scan_for_scores(scan, ["day"]).keys
     values = {c: set(keys[key]) - {None} for key, c in scan.rows.key_columns.items() if c in unseen and key in keys}
     many = [column for column, texts in values.items() if len(texts) >= _FEWEST_VALUES]

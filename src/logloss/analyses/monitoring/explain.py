@@ -11,7 +11,7 @@ from logloss.analyses.monitoring.banding import banded_for_explain
 from logloss.analyses.monitoring.results import ExplainResult
 from logloss.analyses.monitoring.spans import Span, parse_span, spelled
 from logloss.analyses.scoring.evidence import Evidence
-from logloss.analyses.scoring.fields import Scores, fields_of, scan_for_scores
+from logloss.analyses.scoring.fields import Scores, fields_of, scan_for_scores, score_totals
 from logloss.analyses.scoring.findings import certain_misses, findings_of, several_models
 from logloss.analyses.scoring.maturity import (
     between,
@@ -77,6 +77,7 @@ def explain(
 def explain_scan(scan: Scan, before: str | None = None, after: str | None = None) -> ExplainResult:
     """For a scan that has days."""
     given = _given_windows(before, after)
+    scan = scan.foreseeing(score_totals(scan, ["day"]))
     daily = scan_for_scores(scan, ["day"])
     days = waiting_days(scan.spec, daily, rarer_rate(daily))
     windows = dict(zip(("before", "after"), given or _last_whole_periods(scan.spec, daily, days), strict=True))

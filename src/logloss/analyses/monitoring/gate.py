@@ -22,7 +22,7 @@ from logloss.analyses.monitoring.keyed_table import keyed_table
 from logloss.analyses.monitoring.limit_gates import Groups, limit_levels, limits
 from logloss.analyses.monitoring.one_check import FAIL, INCONCLUSIVE, PASS, Check, Record
 from logloss.analyses.monitoring.outcome_gate import outcomes_in
-from logloss.analyses.monitoring.pooling import is_clustered
+from logloss.analyses.monitoring.pooling import may_be_clustered
 from logloss.analyses.monitoring.results import CheckRecord, CheckResult
 from logloss.analyses.monitoring.rules import Rules, same_name
 from logloss.analyses.monitoring.watch import Watch
@@ -78,7 +78,7 @@ def run_gate(scan: Scan, rules: Rules, shown: Window | None, *, live: bool = Tru
 def _read(scan: Scan, rules: Rules, shown: Window | None) -> History:
     dated = scan.dated() if scan.roles.time else None
     scan, by = (dated, ["day"]) if dated else (scan, [])
-    if dated and not scan.spec.every and isinstance(scan, RowScan) and scan.clusters:
+    if dated and not scan.spec.every and isinstance(scan, RowScan) and scan.may_have_clusters:
         weeks = {"period": scan.rows.dialect.period_start("day", "week")}
         scan = scan.continued(scan.query.derive("weeks", weeks))
     scan = with_history_keys(scan, shown)
@@ -89,7 +89,7 @@ def _read(scan: Scan, rules: Rules, shown: Window | None) -> History:
         questions += period_questions(scan)
     for keys in limit_levels(scan, rules):
         groupings = [keys, [*keys, "period"]] if dated else [keys]
-        questions += [window_clusters(scan, each) for each in groupings if is_clustered(scan, each)]
+        questions += [window_clusters(scan, each) for each in groupings if may_be_clustered(scan, each)]
     return History.read(scan.foreseeing(*questions), rules.normal, shown, by, terms, may_be_empty=True)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from logloss.analyses.monitoring.pooling import is_clustered, model_keys, needs_model_series
+from logloss.analyses.monitoring.pooling import is_clustered, may_be_clustered, model_keys, needs_model_series
 from logloss.analyses.monitoring.reference import Reference
 from logloss.analyses.monitoring.spans import Span
 from logloss.analyses.scoring.fields import Scores, fields_of, scan_for_scores, score_clusters, score_totals, scores_by
@@ -162,7 +162,7 @@ def with_history_keys(scan: Scan, shown: Window | None) -> Scan:
     if not isinstance(scan, RowScan):
         return scan
     keys, literal = {}, scan.rows.dialect.date
-    if shown is not None and scan.clusters:  # they do not add up over days, so the window's need sums of their own
+    if shown is not None and scan.may_have_clusters:  # they do not add up over days, so the window's need their own
         ends = {"<": shown.since, ">": shown.until}
         outside = " OR ".join(f"day {side} {literal(day)}" for side, day in ends.items() if day)
         keys[_IN_WINDOW] = f"1 - {indicator(outside or '1 = 0')}"
@@ -197,7 +197,7 @@ def period_questions(scan: Scan) -> list[Question]:
     levels: list[list[str]] = [[], places, scan.rows.segments]
     if needs_model_series(scan):
         levels.append(["model"])
-    questions: list[Question] = [period_clusters(scan, keys) for keys in levels if is_clustered(scan, keys)]
+    questions: list[Question] = [period_clusters(scan, keys) for keys in levels if may_be_clustered(scan, keys)]
     return [*questions, arrival_totals(scan)] if scan.spec.arrived_at and not why_no_arrivals(scan) else questions
 
 

@@ -52,6 +52,11 @@ def is_clustered(scan: Scan, keys: Sequence[str]) -> bool:
     return bool(scan.clusters)
 
 
+def may_be_clustered(scan: Scan, keys: Sequence[str]) -> bool:
+    """For naming the questions of a read that may itself find the clusters."""
+    return scan.clusters_are_open or is_clustered(scan, keys)
+
+
 def possible_copies(scan: Scan, fine: Sums, sums: Sums) -> Floats:
     """How many times over each row of `sums` may hold the same events, where no id tells whether models share them."""
     ids_tell = scan.clusters or ((scan.roles.ids or scan.roles.events) and not scan.spec.independent)
