@@ -42,7 +42,7 @@ class Rounds:
             return answers[sql]
 
         with suppress(Error):  # a job meets its own fault again when it is run, and too large a statement goes in parts
-            while len(jobs) > 1 and isinstance(self.engine, ServerEngine):
+            while len(jobs) > 1 and self.engine.shares_rows and isinstance(self.engine, ServerEngine):
                 with self.engine.answering(answer):
                     waiting = {job: sql for job in jobs if (sql := _next_query(job))}
                 jobs, queries = list(waiting), list(dict.fromkeys(waiting.values()))

@@ -18,6 +18,7 @@ from logloss.analyses.scoring.maturity import between
 from logloss.errors import InputError
 from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.columns import numbered
+from logloss.queries.terms import score_terms
 from logloss.render.report.contents import NO_ROWS
 from logloss.render.shown import Shown
 from logloss.scan.base import Scan
@@ -119,7 +120,7 @@ class Comparisons:
     def _row_counts(self, groups: tuple[Column, ...], kept: Sequence[Column]) -> Sums:
         part = self.whole.split_by([*groups, *kept])
         shared = ["model", "day"] if part.roles.time else ["model"]
-        sums = part.sums([], [*part.rows.segments, *shared])
+        sums = part.sums(score_terms(part.rows), [*part.rows.segments, *shared])
         names = [*numbered("segment", groups), *numbered("kept", kept), *shared]
         return Sums(dict(zip(names, sums.keys.values(), strict=True)), sums.values)
 
