@@ -48,7 +48,7 @@ class RepeatSearch:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """The first that repeats names the clusters."""
+        """The first that repeats within a model names the clusters, or else the first that repeats at all."""
         return [
             Candidate(clusters, Grouped(self._most_copies(keys, clusters), [], f"repeats_{place}"))
             for place, (keys, clusters) in enumerate(_candidates(self.rows))
@@ -64,12 +64,14 @@ class RepeatSearch:
 
     def settle(self, answers: Iterable[Sums]) -> Repeats:
         """From the answer to each candidate's look."""
-        repeated = (
-            Repeats(candidate.clusters, bool(sums["most_in_a_model"].sum() > 1))
-            for candidate, sums in zip(self.candidates, answers, strict=True)
-            if sums["most"].sum() > 1
-        )
-        self._found = next(repeated, Repeats())
+        found = Repeats()
+        for candidate, sums in zip(self.candidates, answers, strict=True):
+            within_models = bool(sums["most_in_a_model"].sum() > 1)
+            if within_models or (sums["most"].sum() > 1 and not found.clusters):
+                found = Repeats(candidate.clusters, within_models)
+            if within_models:
+                break
+        self._found = found
         return self._found
 
     def _probed(self) -> Iterator[Sums]:
