@@ -9,7 +9,7 @@ import pytest
 from sklearn import metrics
 
 import logloss
-from logloss.render.charts.trend import MOST_MODELS
+from logloss.analyses.reporting.held import MOST_STUDIES
 from tests.web import samples
 from tests.web.samples import command_in, loss, section, text_of
 
@@ -152,7 +152,7 @@ def test_the_size_is_bounded_whatever_the_groups_and_names(report):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(index // 3, "D")
     long_names = {f"by{n}": [f"{at % 40}{'<' * 300}" for at in index] for n in range(7)}
     frame = samples.payments(1200).assign(date=days, **long_names)
-    frame = pd.concat([frame.assign(model=f"{model}{'<' * 300}") for model in range(MOST_MODELS)])
+    frame = pd.concat([frame.assign(model=f"{model}{'<' * 300}") for model in range(MOST_STUDIES + 1)])
     _, html = report(frame, by=list(long_names), every="day", keep=list(long_names))
     assert len(html.encode()) < 3_000_000
 

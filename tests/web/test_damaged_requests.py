@@ -58,7 +58,7 @@ def test_pasted_text_and_controls(watched):
         scored += reply(watched, "/calculator/figures", fields).get("scored", False)
         if turn % 8 == 0:
             reply(watched, f"/calculator/{('csv', 'diagram', 'report')[turn % 3]}", fields)
-    assert 0 < scored < 30 * ROUNDS
+    assert 3 * ROUNDS < scored < 15 * ROUNDS  # one damaged line withholds the verdict, so about a seventh are scored
 
 
 def test_bodies_and_fields_of_the_wrong_kind(watched):

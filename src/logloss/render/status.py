@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
+#: A segment's baseline knows its base rate in hindsight, so a sound forecast can trail it by this much.
+#: Neither the health check nor a report takes that for a fault.
+LEAST_SEGMENT_SKILL = -0.02
+
 
 class ReportStatus(StrEnum):
     """Gravest first."""

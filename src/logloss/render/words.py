@@ -50,3 +50,9 @@ def key_name(key: Mapping[str, Any]) -> str:
 
 def level(confidence: float) -> str:
     return f"{confidence * 100:g}%"
+
+
+def is_undecided_off_zero(pair: Mapping[str, Any]) -> bool:
+    """Whether a comparison has no verdict though its interval excludes zero, which wants explaining."""
+    excludes_zero = pair["ci_lower"] is not None and (pair["ci_lower"] > 0 or pair["ci_upper"] < 0)
+    return pair["verdict"] == "undecided" and bool(excludes_zero)

@@ -15,13 +15,11 @@ from logloss.analyses.monitoring.rules import Rules
 from logloss.analyses.scoring.maturity import rarer_rate, waiting_days
 from logloss.errors import plural
 from logloss.render import words
+from logloss.render.status import LEAST_SEGMENT_SKILL
 from logloss.scan.base import Scan
 from logloss.settings.window import period_end, period_start
 from logloss.sums import Sums
 from logloss.table import Table
-
-#: In some segments no model has any skill, and the baseline, which knows the week's rate, then wins by a little.
-_LEAST_SEGMENT_SKILL = -0.02
 
 
 def limit_levels(scan: Scan, rules: Rules) -> list[list[str]]:
@@ -118,7 +116,7 @@ def _better_than_baseline(groups: Groups) -> Iterator[Check]:
 
 
 def _is_worse_than_baseline(check: Check) -> bool:
-    is_slight = check.key and check.ci_upper is not None and check.ci_upper > _LEAST_SEGMENT_SKILL
+    is_slight = check.key and check.ci_upper is not None and check.ci_upper > LEAST_SEGMENT_SKILL
     return check.status == FAIL and not is_slight
 
 

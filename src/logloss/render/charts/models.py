@@ -46,9 +46,7 @@ def _panel(title: str, named: Sequence[tuple[str, Record]], result: Shown) -> Pa
     note = f"{side} of zero is better than {reference}. Lines are {_level(result)} intervals." + off_scale_note(entries)
     if any(pair.get("base_rates_differ") for _, pair in named):
         note += " The arms' base rates differ, so a gap says nothing about the models."
-    if any(
-        pair["verdict"] == "undecided" and (pair["ci_lower"] or 0) * (pair["ci_upper"] or 0) > 0 for _, pair in named
-    ):
+    if any(words.is_undecided_off_zero(pair) for _, pair in named):
         note += " A verdict is stricter than a line, as it allows for all the comparisons."
     axis = f"difference in {_METRICS[metric]} from {label(reference, 20)}"
     return Panel(title, note + cut_note("first", len(entries), len(named)), intervals(entries, axis))

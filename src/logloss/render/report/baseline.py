@@ -10,10 +10,7 @@ from logloss.render.charts.yardstick import yardstick
 from logloss.render.report import phrases
 from logloss.render.report.contents import Study
 from logloss.render.report.phrases import subject
-from logloss.render.status import Concern, ReportStatus
-
-#: A segment's baseline knows its base rate in hindsight, so a sound forecast can trail it by a little.
-_SLIGHT_LOSS = -0.02
+from logloss.render.status import LEAST_SEGMENT_SKILL, Concern, ReportStatus
 
 
 def baseline_concerns(study: Study, *, has_drifted: bool) -> Iterator[Concern]:
@@ -87,4 +84,4 @@ def _clearly_loses(group: Record, groups: int, confidence: float) -> bool:
         return False
     quantile, tail = NormalDist().inv_cdf, (1 - confidence) / 2
     reach = (group["skill_ci_upper"] - group["skill"]) * quantile(tail / groups) / quantile(tail)
-    return bool(group["skill"] + reach < _SLIGHT_LOSS)
+    return bool(group["skill"] + reach < LEAST_SEGMENT_SKILL)

@@ -6,7 +6,7 @@ from logloss.render import words
 from logloss.render.blocks import Block, Facts, Grid
 from logloss.render.shown import Shown
 from logloss.render.views.common import Record, account, baseline_name, findings, grid, hidden_note
-from logloss.render.views.compare_headline import better_side, excludes_zero, metric_name, p_value, signed
+from logloss.render.views.compare_headline import better_side, metric_name, p_value, signed
 from logloss.render.views.compare_headline import headline as headline
 from logloss.table import Table
 
@@ -97,7 +97,7 @@ def _pairs(result: Shown, table: Table, most_rows: int | None, title: str) -> Gr
     columns["p"] = lambda pair: p_value(pair["p_value"])
     if (not table.keys or most_rows is None) and any(pair["win_rate"] is not None for pair in shown):
         columns["won"] = lambda pair: words.percent(pair["win_rate"])
-    if any(pair["verdict"] == "undecided" and excludes_zero(pair) for pair in shown):
+    if any(map(words.is_undecided_off_zero, shown)):
         notes.append("An interval is for its own row; p and the verdict allow for all comparisons.")
     if any(_ends(pair)[0] is None and not pair.get("base_rates_differ") for pair in shown):
         late = ", or after a late start," if any(result.fields["models"].columns.get("joined_late", ())) else ""

@@ -34,10 +34,6 @@ def better_side(result: Shown) -> str:
     return "above zero" if result.settings["metric"] == "auc" else "below zero"
 
 
-def excludes_zero(pair: Record) -> bool:
-    return pair["ci_lower"] is not None and (pair["ci_lower"] > 0 or pair["ci_upper"] < 0)
-
-
 def signed(value: float | None) -> str:
     return words.figure(value, signed=True)
 
@@ -149,7 +145,7 @@ def _interval(lower: float, upper: float, result: Shown) -> str:
 
 
 def _settling(pair: Record) -> Iterator[str]:
-    if pair["verdict"] == "undecided" and excludes_zero(pair):
+    if words.is_undecided_off_zero(pair):
         yield "The gap could be chance, given how many comparisons were made."
     if pair["events_needed"]:
         yield f"About {plural(pair['events_needed'], 'more event')} would settle a gap of this size."

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from logloss.engines.base import Engine
 from logloss.opening.proposing import proposed_options
-from logloss.scales import AMERICAN, ODDS, PERCENT, PROBABILITY, SCALES
+from logloss.opening.proposing.binary import scales_of
+from logloss.opening.proposing.fields import Field
+from logloss.scales import PERCENT, PROBABILITY, SCALES
 from logloss.schema import Column, Relation
 from logloss.settings.roles import CONVENTIONAL_NAMES, conventional
-from logloss.web.calculator.cells import bare_number
 from logloss.web.forms import FormFields
 from logloss.web.upload.contents import Preview
 from logloss.web.upload.options import SCORE_OUTCOMES
@@ -21,7 +20,6 @@ Fields = dict[str, str | list[str]]
 
 _MARKET_TITLE = re.compile(r"(market|mkt|crowd|implied)[ _]?(price|prob|probability|odds)?", re.IGNORECASE)
 _OTHER_DATE = re.compile(r"resol|settle|clos|arriv|birth|dob|sign|join|expir", re.IGNORECASE)
-_LONG_ODDS = 20  # prices with decimals that all lie below this are likelier to be odds than percentages
 _BY_NAME = {role: CONVENTIONAL_NAMES[role] for role in ("prob", "label", "time", "model")} | {"keep": ("question",)}
 _AS_PROPOSED = (
     *("prob", "scale", "predicted", "baseline", "baseline_scale", "class_column"),
@@ -83,11 +81,9 @@ def _market(preview: Preview, proposed: Mapping[str, Any]) -> Fields:
 
 
 def _price_scale(cells: Sequence[str]) -> str:
-    """Empty if the values do not tell, or carry their own unit."""
-    prices = np.array([bare_number(cell) for cell in cells], np.float64)
-    if prices.min() > 1 and prices.max() < _LONG_ODDS and np.any(prices % 1):
-        return ODDS.name
-    return next((scale.name for scale in (PROBABILITY, PERCENT, AMERICAN) if scale.holds(prices).all()), "")
+    """Empty if the values do not tell."""
+    scales = scales_of(Field("price", None, cells))
+    return next((scale.name for scale, is_telling in scales.items() if is_telling or scale is PERCENT), "")
 
 
 def _classes(proposed: Mapping[str, Any], columns: Sequence[Column]) -> Fields:
