@@ -94,3 +94,33 @@ def test_clusters_do_not_add_up_so_a_view_reads_them_again():
     expected = logloss.compare(log, **same)
     assert report.comparison.pairs[0]["ci_upper"] == pytest.approx(expected.pairs[0]["ci_upper"])
     assert report.summary.models[0]["ci_upper"] == pytest.approx(expected.models[0]["ci_upper"])
+
+
+def test_another_split_of_the_models_comes_from_the_sums(held):
+    comparison = held.report(View(since=MAY, only={"country": "BR"}, by=["channel"])).comparison
+    if isinstance(comparison, str):
+        assert "rollup" in comparison
+        return
+    rows, models = (LOG, {}) if comparison.settings["model"] else (WIDE, {"prob": ["champion", "challenger"]})
+    expected = logloss.compare(rows[(rows.date >= str(MAY)) & (rows.country == "BR")], by="channel", **models)
+    assert [pair["key"] for pair in comparison.pairs] == [{}, {"channel": "app"}, {"channel": "web"}]
+    for pair, same in zip(comparison.pairs, expected.pairs, strict=True):
+        assert {**pair, "key": 0} == pytest.approx({**same, "key": 0})
+
+
+def test_a_column_on_which_the_models_differ_is_read_again():
+    log = logs.rivals(1500)
+    log.loc[(log.model == "champion") & (log.index % 5 == 0), "channel"] = "app"
+    with holding(log) as (held, _):
+        split, only = (held.report(view).comparison for view in (View(by=["channel"]), View(only={"channel": "web"})))
+    assert [pair["n"] for pair in split.pairs] == [pair["n"] for pair in logloss.compare(log, by="channel").pairs]
+    assert only.pairs[0]["n"] == logloss.compare(log[log.channel == "web"]).pairs[0]["n"]
+
+
+def test_models_that_share_ids_are_still_clustered_by_their_market():
+    log = logs.rivals(600).assign(market_id=lambda log: log.index % 600 % 40)
+    with holding(log, id=("event_id",)) as (held, _):
+        report = held.report()
+    expected = logloss.compare(log, id="event_id")
+    assert report.summary.models[0]["clusters"] == 40
+    assert report.comparison.pairs[0]["ci_upper"] == pytest.approx(expected.pairs[0]["ci_upper"])
