@@ -1,5 +1,6 @@
-"""`report` on three models in long rows, beside a script for the figures alone; and a view of sums that are held."""
+"""`report` beside a plain `score` and beside a script for its figures alone; and a view of sums that are held."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from datetime import date
@@ -13,7 +14,7 @@ from sklearn import calibration, metrics
 
 import logloss
 from benchmarks import data, serving_logs
-from benchmarks.harness import LOGLOSS, Case
+from benchmarks.harness import LOGLOSS, Case, Command, run
 from logloss.analyses.reporting.held import HeldSource
 from logloss.analyses.reporting.report import report_needs
 from logloss.opening.open import open_scan
@@ -24,12 +25,13 @@ Losses = dict[str, float]
 
 
 def cases(rows: int) -> Iterator[Case]:
-    rows = max(rows // 4, 300)
-    path = _three_models(rows)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "report.html"
+        yield from _beside_score(rows, output)
+        rows = max(rows // 2, 300)
+        path = _three_models(rows)
         yield Case(
-            f"`report` by 30 segments, 3 models in {data.size(rows)} long rows",
+            f"`report` by 30 segments, 3 models in {data.size(rows)} long rows, some pending or blank",
             "pandas and scikit-learn for its main figures, with no interval, test or chart",
             partial(_reported, path, output),
             partial(_scripted, path),
@@ -48,14 +50,28 @@ def cases(rows: int) -> Iterator[Case]:
         )
 
 
+def _beside_score(rows: int, output: Path) -> Iterator[Case]:
+    score: Command = [LOGLOSS, "score", data.parquet(rows), "--format", "json"]
+    for options in ([], ["--by", "segment"]):
+        report: Command = [LOGLOSS, "report", data.parquet(rows), "--output", output, "--format", "json", *options]
+        yield Case(
+            f"`{' '.join(['logloss report', *options])}`, {data.size(rows)} Parquet rows",
+            "a plain `logloss score`",
+            lambda report=report: json.loads(run(report))["models"][0]["log_loss"],
+            lambda: json.loads(run(score))["overall"]["log_loss"],
+            must=1 / 10,
+            memory=report,
+        )
+
+
 def _three_models(rows: int) -> Path:
-    events = serving_logs.events(rows // 3)
+    events = serving_logs.with_gaps(rows // 3)
     models = {"a": "p", "b": "rival", "c": "(p + rival) / 2"}
     selects = (
         f"SELECT payment AS event_id, timestamp, segment, '{name}' AS model, {forecast} AS p, y FROM '{events}'"
         for name, forecast in models.items()
     )
-    return data.cached(f"three-models-{rows}.parquet", " UNION ALL ".join(selects))
+    return data.cached(f"three-models-with-gaps-{rows}.parquet", " UNION ALL ".join(selects))
 
 
 def _reported(path: Path, output: Path) -> Losses:
@@ -63,7 +79,7 @@ def _reported(path: Path, output: Path) -> Losses:
 
 
 def _scripted(path: Path) -> Losses:
-    frame = pd.read_parquet(path)
+    frame = pd.read_parquet(path).dropna()
     frame["loss"] = -np.log(np.where(frame.y == 1, frame.p, 1 - frame.p))
     frame.groupby(["model", "segment", frame.timestamp.dt.to_period("W")])[["loss", "p", "y"]].mean()
     frame.pivot(index="event_id", columns="model", values="loss").diff(axis=1).mean()
@@ -84,4 +100,5 @@ def _viewed(held: HeldSource, since: date) -> Losses:
 def _filtered(path: Path, since: date) -> Losses:
     given = pl.when(pl.col("y") == 1).then("p").otherwise(1 - pl.col("p"))
     rows = pl.scan_parquet(path).filter(pl.col("segment") == SEGMENT, pl.col("timestamp").dt.date() >= since)
+    rows = rows.drop_nulls(["p", "y"])
     return dict(rows.group_by("model").agg(-given.log().mean()).collect().iter_rows())

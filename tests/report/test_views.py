@@ -124,3 +124,16 @@ def test_models_that_share_ids_are_still_clustered_by_their_market():
     expected = logloss.compare(log, id="event_id")
     assert report.summary.models[0]["clusters"] == 40
     assert report.comparison.pairs[0]["ci_upper"] == pytest.approx(expected.pairs[0]["ci_upper"])
+
+
+@pytest.mark.parametrize("has_tail", [True, False])
+def test_the_worst_of_many_rows_are_those_that_rows_lists(has_tail):
+    """Without a tail, too few losses stand out for the others to be ruled out."""
+    log = logs.events(21_000)[["p", "y"]].assign(row=lambda log: log.index)
+    log = log if has_tail else log.assign(p=0.4 + log.row / 1e7, y=(log.row % 5 > 0).astype(int))
+    log.loc[7, "p"] = 1 - log.y[7]
+    with open_scan(log, {}, report_needs({}, ["row"])) as scan:
+        [study] = HeldSource(scan, {}, ["row"]).report().studies
+    assert [row["row"] for row in study.worst.rows] == [
+        row["row"] for row in logloss.rows(log, worst=10, keep="row").rows
+    ]

@@ -46,7 +46,7 @@ class Rounds:
                 with self.engine.answering(answer):
                     waiting = {job: sql for job in jobs if (sql := _next_query(job))}
                 jobs, queries = list(waiting), list(dict.fromkeys(waiting.values()))
-                if len(queries) < 2:
+                if len(jobs) < 2:
                     break
                 answers |= zip(queries, self._fetch_together(queries), strict=True)
         return replace(self, answers=answers)
@@ -57,6 +57,8 @@ class Rounds:
 
     def _fetch_together(self, queries: Sequence[str]) -> list[list[Row]]:
         """Each row of the statement has its query's number, and every query's columns, with NULL in the others'."""
+        if len(queries) == 1:
+            return [self.engine.fetch(queries[0])]
         engine, dialect, jobs = self.engine, self.engine.dialect, range(len(queries))
         cells = [dialect.column("source", column.name) for column in self.source.columns]
         used = ", ".join(cell for cell in cells if any(cell in sql for sql in queries))

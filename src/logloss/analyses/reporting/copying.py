@@ -8,7 +8,7 @@ import numpy as np
 
 from logloss import limits
 from logloss.analyses.monitoring.pooling import model_columns
-from logloss.analyses.reporting.gathering import Gathered, finest_sums
+from logloss.analyses.reporting.gathering import Gathered, finest_sums, reads_are_dear
 from logloss.engines.fetching import MemoryCopy
 from logloss.errors import InputError
 from logloss.queries.rows.columns import MADE_BEFORE
@@ -24,7 +24,7 @@ def copy_rows(
     scan: Scan, gathered: Gathered, further: Sequence[Column], gather: Callable[[Scan], Gathered]
 ) -> tuple[Scan, Gathered]:
     """A scan of the copy and its sums, or those given if the rows are too many or would not score the same here."""
-    if not isinstance(scan, RowScan) or scan.rows.dialect.rereads_cheaply:
+    if not isinstance(scan, RowScan) or not reads_are_dear(gathered.whole):
         return scan, gathered
     columns = _columns(scan, further)
     most_rows = limits.COPIED_CELLS // len(columns)

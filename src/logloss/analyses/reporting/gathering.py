@@ -13,7 +13,7 @@ from logloss.analyses.monitoring.pooling import with_finest_model
 from logloss.analyses.reporting.part import PartScan
 from logloss.analyses.reporting.stacking import check_each_forecast, stacked
 from logloss.analyses.reporting.store import IN_WINDOW, Store, part_keys
-from logloss.analyses.reporting.worst_rows import Costliest, costliest
+from logloss.analyses.reporting.worst_rows import Costliest, costliest, reread_costliest
 from logloss.analyses.scoring.fields import scan_for_scores, score_clusters, score_totals
 from logloss.engines.rounds import Job, Rounds
 from logloss.errors import InputError
@@ -94,8 +94,12 @@ def _gather(
     else:
         kept = dict(list(numbered("kept", [*columns, *keep]).items())[len(columns) :])
         keys = [*_finest_keys(whole), *kept, *([IN_WINDOW] if shown is not None else [])]
-        worst = costliest(store.scan, keys, _ROWS_HELD_FOR_VIEWS if views else _ROWS_HELD)
-        [listed] = _fetch(store, questions, worst)
+        most = _ROWS_HELD_FOR_VIEWS if views else _ROWS_HELD
+        if reads_are_dear(whole):
+            [listed] = _fetch(store, questions, costliest(store.scan, keys, most))
+        else:
+            store.fetch(questions)
+            listed = reread_costliest(store.scan, keys, most, store.answer(questions[0]))
         titles = {key: column.title for key, column in kept.items()}
         gathered = Gathered(source, whole, Costliest(listed, titles), why_undated, rounds)
     scan_for_scores(in_window(whole, shown))  # a fault in the input stops the report here
@@ -194,25 +198,27 @@ def _finest_keys(whole: PartScan) -> list[str]:
 
 
 def _questions(whole: PartScan, shown: Window | None) -> list[Question]:
-    """What the sections will ask. Where a read is cheap, only the plain sums are fetched ahead."""
-    questions = [part.for_store(question) for part, question in _foreseen(whole, shown)]
+    """The plain sums that the sections will ask for. Where a read is cheap, the cells can wait."""
+    foreseen = _foreseen(whole, shown, whole.store.scan.spec.every or "week")
+    questions = [part.totals_for_store(question) for part, question in foreseen if isinstance(question, Totals)]
     finest = [*_finest_keys(whole), *([IN_WINDOW] if whole.store.window is not None else [])]
-    ahead: list[Question] = [
-        Totals(each.terms, sorted({*finest, *each.by})) for each in questions if isinstance(each, Totals)
-    ]
-    if whole.rows.dialect.rereads_cheaply or not isinstance(whole.store.scan, RowScan):
-        return ahead
-    if has_cells(whole):
-        return [*ahead, in_window(_of_any_model(whole), shown).for_store(cells_of(whole))]
-    return [*ahead, *(each for each in questions if not isinstance(each, Totals) and whole.clusters)]
+    ahead: list[Question] = [Totals(each.terms, sorted({*finest, *each.by})) for each in questions]
+    if reads_are_dear(whole) and has_cells(whole):
+        ahead.append(in_window(_of_any_model(whole), shown).for_store(cells_of(whole)))
+    return ahead
 
 
-def cluster_reads(history: PartScan, shown: Window | None) -> list[Job]:
-    """The reads that fetch every total of clusters that a view will ask for."""
+def reads_are_dear(part: PartScan) -> bool:
+    return isinstance(part.store.scan, RowScan) and not part.rows.dialect.rereads_cheaply
+
+
+def cluster_reads(history: PartScan, shown: Window | None, *units: Period) -> list[Job]:
+    """The reads that fetch every total of clusters that a view with these periods will ask for."""
     asked: dict[Store, list[Question]] = {}
-    for part, question in _foreseen(history, shown) if history.clusters else ():
-        if not isinstance(question, Totals):
-            asked.setdefault(part.store_of_clusters, []).append(part.for_store(question))
+    for unit in units if history.clusters and reads_are_dear(history) else ():
+        for part, question in _foreseen(history, shown, unit):
+            if not isinstance(question, Totals):
+                asked.setdefault(part.store_of_clusters, []).append(part.for_store(question))
     return [partial(store.fetch, questions) for store, questions in asked.items()]
 
 
@@ -221,16 +227,14 @@ def _of_any_model(part: PartScan) -> PartScan:
     return part.choosing({part.roles.model: None}) if part.roles.model else part
 
 
-def _foreseen(history: PartScan, shown: Window | None) -> Iterator[tuple[PartScan, Question]]:
+def _foreseen(history: PartScan, shown: Window | None, unit: Period) -> Iterator[tuple[PartScan, Question]]:
     """Each question, with the part that will ask it."""
-    every = history.store.scan.spec.every
-    units: Sequence[Period] = [every] if every else ["week", "month"]
     for part in (history, _of_any_model(history)):
         window = in_window(part, shown)
         if part.roles.time:
-            for trend in (by_period(each, unit) for unit in units for each in (part, part.split_by([]))):
+            for trend in (by_period(part, unit), by_period(part.split_by([]), unit)):
                 yield from ((trend, question) for question in totals_of(trend))
-            yield by_period(window, units[0]), score_clusters(window, ["period"])  # the health check's latest week
+            yield by_period(window, unit), score_clusters(window, ["period"])  # the health check's latest week
         else:
             yield window, score_totals(window, extra=coverage_terms(part.rows))
         for keys in ([], *([key] for key in window.rows.segments)):

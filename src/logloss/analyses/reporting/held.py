@@ -13,7 +13,7 @@ from logloss.analyses.comparing.results import Events
 from logloss.analyses.monitoring.drift import drift_scan
 from logloss.analyses.monitoring.reference import EARLIEST, Reference
 from logloss.analyses.reporting.copying import copy_rows
-from logloss.analyses.reporting.gathering import by_period, cluster_reads, gather, has_cells, in_window
+from logloss.analyses.reporting.gathering import by_period, cluster_reads, gather, has_cells, in_window, reads_are_dear
 from logloss.analyses.reporting.health import HealthCheck
 from logloss.analyses.reporting.pairing import Comparisons
 from logloss.analyses.reporting.part import PartScan
@@ -100,26 +100,35 @@ class HeldSource:
     def report(self, view: View = _EVERYTHING) -> Report:
         history, shown = self._history(view), self._window(view)
         calibrations = {} if _is_narrowed(view) else self._calibrations
-        with self._gathered.rounds.rehearsed(self._jobs(history, shown, view, calibrations)).answering():
+        jobs = self._jobs(history, shown, view, calibrations)
+        with self._gathered.rounds.rehearsed(jobs).answering():
+            self._hold_clusters(history, shown)
             return self._report(history, shown, view, calibrations)
 
     def _jobs(self, history: PartScan, shown: Window | None, view: View, calibrations: Calibrations) -> list[Job]:
         """Whatever may read the source, and needs nothing of the others."""
-        if history.rows.dialect.rereads_cheaply or self._gathered.costliest is None:
+        if not reads_are_dear(history):
             return []
         part = in_window(history, shown)
         scores = scan_for_scores(part.split_by([]))
         scores = scores.take(scores["weight"] > 0)
         models, series = list(dict.fromkeys(scores.keys.get("model", [None]))), len(scores)
-        jobs = cluster_reads(history, shown)
-        if view == _EVERYTHING:
-            jobs.append(lambda: self._health_of_all)
+        jobs: list[Job]
+        if view == _EVERYTHING:  # the health check and the trend's unit both follow from the first totals of clusters
+            health = [*cluster_reads(history, shown, self._check.every), lambda: self._health_of_all]
+            jobs = [partial(_run, health), partial(self._hold_clusters, history, shown)]
+        else:
+            jobs = cluster_reads(history, shown, self._check.every, self._unit)
         if len(models) > 1:
             jobs.append(lambda: self._comparisons.of(part))
         # Which models are examined is known only after the comparison, so all are calibrated unless they are many.
         if not has_cells(history) and not calibrations and (len(models) <= MOST_STUDIES or series <= _MOST_SERIES):
             jobs.append(lambda: calibrations.update(calibrate_rows(history, shown, models)))
         return jobs
+
+    def _hold_clusters(self, history: PartScan, shown: Window | None) -> None:
+        _run(cluster_reads(history, shown, self._check.every))
+        _run(cluster_reads(history, shown, self._unit))  # which follows from those totals
 
     def _report(self, history: PartScan, shown: Window | None, view: View, calibrations: Calibrations) -> Report:
         part = in_window(history, shown)
@@ -213,6 +222,11 @@ class HeldSource:
 def _views_need_rows(whole: PartScan, events: Events) -> bool:
     has_rivals = whole.roles.model is not None and len(whole.sums([], ["model"])) > 1
     return not has_cells(whole) or (has_rivals and (events != "shared" or whole.spec.pick != "all"))
+
+
+def _run(jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        job()
 
 
 def _is_narrowed(view: View) -> bool:

@@ -17,10 +17,11 @@ from logloss.queries.query import Query
 from logloss.queries.rows.status import IS_SCORED
 from logloss.scan.counts import Counts
 from logloss.scan.rows import RowScan
-from logloss.sums import Sums
+from logloss.sums import Sums, product_name
 from logloss.table import Table, unclashed
 
 WORST_ROWS = 10
+_MANY_TIMES = 100  # as many rows as are wanted
 
 
 def costliest(scan: RowScan, keys: Sequence[str], most: int) -> tuple[Query, list[str]]:
@@ -36,11 +37,29 @@ def costliest(scan: RowScan, keys: Sequence[str], most: int) -> tuple[Query, lis
     query = query.derive("costs", {"row_cost": row_cost(rows), "shown_label": shown_label(rows)})
     query = query.derive("figures", {f"shown_{name}": value for name, value in figures.items()})
     # With one key to sort by, an engine need keep only the top of each partition. Ties are settled afterwards.
-    apart = dialect.partition([key for key in keys if key in ("model", IN_WINDOW)])
+    apart = dialect.partition(_ranked_apart(keys))
     query = query.derive("cost_ranks", {"cost_rank": f"ROW_NUMBER() OVER ({apart} ORDER BY shown_cost DESC)"})
     by = [*keys, "shown_label", "cost_rank"]
     query = query.where("costliest", f"cost_rank <= {most}")
     return query.group("worst_rows", by, {f"row_{name}": f"MAX(shown_{name})" for name in figures}), by
+
+
+def reread_costliest(scan: RowScan, keys: Sequence[str], most: int, sums: Sums) -> Sums:
+    """The answer to `costliest`. Ranking takes longer than reading, so the sums first rule out most rows."""
+    rows, sums = scan.rows, sums.regroup(_ranked_apart(keys))
+    sums = sums.take(sums["scored"] > 0)
+    if len(sums) and sums["scored"].min() > _MANY_TIMES * most and not rows.weighted and not rows.roles.trials:
+        mean = sums["loss"] / sums["weight"]
+        spread = np.sqrt(np.maximum(sums[product_name("loss", "loss")] / sums["weight"] - mean**2, 0))
+        is_high = f"loss > {rows.dialect.number(float(np.min(mean + spread)))} OR {rows.forecasts[0].certain_miss}"
+        found = scan.fetch_sums(*costliest(scan.continued(scan.query.where("high_losses", is_high)), keys, most))
+        if len(found) == most * len(sums):
+            return found
+    return scan.fetch_sums(*costliest(scan, keys, most))
+
+
+def _ranked_apart(keys: Sequence[str]) -> list[str]:
+    return [key for key in keys if key in ("model", IN_WINDOW)]
 
 
 @dataclass(frozen=True)
