@@ -53,6 +53,17 @@ def add_up_terms(rows: Query, terms: Sequence[Term], by: Sequence[str], dialect:
     return partial.group("totals", by, totals)
 
 
+def add_up_at_once(rows: Query, terms: Sequence[Term], by: Sequence[str], dialect: Dialect) -> Query:
+    """As `add_up_terms` for scored rows, in one grouping. That is quicker where most groups hold a row or two."""
+    totals = {}
+    for term in distinct_terms(terms):
+        summand = _times(_summand(term, rows.columns, dialect), term.factor)
+        if tuple(term.statuses) != tuple(SCORED):
+            summand = case((status_in(term.statuses), summand), otherwise=0)
+        totals[term.name] = f"SUM({dialect.to_double(summand)})"
+    return rows.group("totals", by, totals)
+
+
 def partial_sums(
     rows: Query, terms: Sequence[Term], by: Sequence[str], dialect: Dialect, also: Mapping[str, str] | None = None
 ) -> tuple[Query, dict[str, str]]:
