@@ -43,10 +43,12 @@ class Sums:
         """The distinct combinations of these keys in order, blanks last, and each row's place among them."""
         if not keys:
             return [()], np.zeros(len(self), np.intp)
-        places = firsts = np.zeros(len(self), np.intp)
+        places = np.zeros(len(self), np.intp)
         for key in keys:
             ranks, size = _ranks(self.keys[key])
-            _, firsts, places = np.unique(places * size + ranks, return_index=True, return_inverse=True)
+            places = dense_ranks(places * size + ranks)
+        firsts = np.zeros(places.max(initial=-1) + 1, np.intp)
+        firsts[places[::-1]] = np.arange(len(places))[::-1]
         columns = ([self.keys[key][row] for row in firsts.tolist()] for key in keys)
         return list(zip(*columns, strict=True)), places
 
@@ -75,7 +77,17 @@ class Sums:
 
 def add_by(places: Indices, values: Floats, size: int) -> Floats:
     """The sum of the values at each place."""
-    return np.bincount(places, values, size).astype(np.float64)
+    return np.bincount(places, values, size).astype(np.float64, copy=False)
+
+
+def dense_ranks(values: NDArray[Any]) -> Indices:
+    """Each value's place among the distinct ones, in order. Whole numbers that lie close together need no sorting."""
+    if len(values) and values.dtype.kind == "i" and np.ptp(values) < 4 * len(values):
+        offsets = values - values.min()
+        is_taken = np.zeros(offsets.max() + 1, np.bool_)
+        is_taken[offsets] = True
+        return np.asarray(np.cumsum(is_taken)[offsets] - 1)
+    return np.unique(values, return_inverse=True)[1]
 
 
 def product_name(one: str, other: str) -> str:

@@ -71,6 +71,28 @@ def test_copies_of_a_cluster_add_no_certainty():
         assert [b["ci_lower"] for b in copied.bins] == approx([b["ci_lower"] for b in once.bins], abs=0.02)
 
 
+@pytest.mark.parametrize("cluster", ["none", "customer"])
+def test_groups_that_are_worked_on_in_batches_keep_their_own_figures(monkeypatch, cluster):
+    random = np.random.default_rng(0)
+    p, shop = random.uniform(0.05, 0.95, 1200), random.integers(0, 12, 1200)
+    y = np.where(shop == 5, None, (random.random(1200) < p).astype(int))  # one shop has nothing to score
+    rows, options = (
+        {"p": p, "y": y, "shop": shop, "customer": np.arange(1200) // 24},
+        {"by": "shop", "cluster": cluster},
+    )
+    at_once = logloss.calibration(rows, **options).groups
+    monkeypatch.setattr("logloss.stats.histogram._BATCH_CELLS", 150)
+    groups = logloss.calibration(rows, **options).groups
+    assert len(groups) == 11
+    for group, alike in zip(groups, at_once, strict=True):
+        own = shop == group["key"]["shop"]
+        outcomes = y[own].astype(int)
+        assert group["roc_auc"] == approx(metrics.roc_auc_score(outcomes, p[own]))
+        fitted = IsotonicRegression().fit_transform(p[own], outcomes)
+        assert group["log_loss"] - group["miscalibration"] == approx(metrics.log_loss(outcomes, fitted))
+        assert same(group, alike, (*SAME, "slope_ci_lower", "intercept_ci_upper"))
+
+
 def test_each_group_has_the_figures_of_its_own_rows():
     p, y = reference.sample(900)
     g = np.arange(900) % 3

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 
 from logloss import limits
 from logloss.engines.base import filtered
@@ -192,7 +193,8 @@ class RowScan(Scan):
 
     def _within_limits(self, sums: Sums) -> Sums:
         shown = [key for key in sums.keys if key in self.rows.keys]
-        if len(sums) > limits.GROUPS and len(sums.grouping(shown)[0]) > limits.GROUPS:
+        may_be_too_many = len(sums) > limits.GROUPS and prod(len(set(sums.keys[key])) for key in shown) > limits.GROUPS
+        if may_be_too_many and len(sums.grouping(shown)[0]) > limits.GROUPS:
             raise self._too_many_groups()
         if len(sums) > limits.SUM_ROWS:
             raise self._too_many_sums()

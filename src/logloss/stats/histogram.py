@@ -3,19 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logloss.grid import CERTAIN_CELL, GRID_BINS, LOGIT_STEPS, TAIL, TAIL_STRETCH
 from logloss.stats.intervals import quiet
-from logloss.sums import Floats, Indices, add_by
+from logloss.sums import Floats, Indices, add_by, dense_ranks
 
 Mask = NDArray[np.bool_]
+#: Arrays of this many cells stay in the processor's cache, which makes NumPy about twice as quick.
+_BATCH_CELLS = 30_000
 
 
+@quiet
 def expit(z: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -z)))
+    return np.asarray(1 / (1 + np.exp(-z)))
 
 
 @quiet
@@ -37,20 +41,32 @@ class Histogram:
 
     def regrouped(self, group: Indices, size: int) -> "Histogram":
         """With each cell moved to a new group, like cells added up, and those without weight dropped."""
-        grid_cells = _dense(group * (2 * CERTAIN_CELL + 1) + self.cell.astype(np.intp))
-        parts = _dense(self.part)
-        places = _dense(grid_cells * (parts.max(initial=0) + 1) + parts)
+        places = group
+        for ranks in (dense_ranks(self.cell.astype(np.intp)), dense_ranks(self.part)):
+            places = places * (ranks.max(initial=0) + 1) + ranks
+        places = dense_ranks(places)
         one_of_each = np.zeros(places.max(initial=-1) + 1, np.intp)
         one_of_each[places] = np.arange(len(places))
-        sums = {name: add_by(places, values, len(one_of_each)) for name, values in self.sums.items()}
-        kept = sums["cell_positives"] + sums["cell_negatives"] > 0
-        at, sums = one_of_each[kept], {name: values[kept] for name, values in sums.items()}
+        kept = add_by(places, self.positives + self.negatives, len(one_of_each)) > 0
+        # Without weights several sums are one array, which is then added up and held only once.
+        distinct = {id(values): values for values in self.sums.values()}
+        added = {mark: add_by(places, values, len(kept))[kept] for mark, values in distinct.items()}
+        at, sums = one_of_each[kept], {name: added[id(values)] for name, values in self.sums.items()}
         return Histogram(size, group[at], self.cell[at], self.part[at], sums, self.exact_in)
 
     def only(self, group: int) -> "Histogram":
-        own = self.group == group
-        sums = {name: values[own] for name, values in self.sums.items()}
-        return Histogram(1, self.group[own] * 0, self.cell[own], self.part[own], sums, self.exact_in)
+        return self.among(range(group, group + 1))
+
+    def among(self, groups: range) -> "Histogram":
+        """A run of groups, numbered from 0."""
+        own = slice(*np.searchsorted(self.group, [groups.start, groups.stop]))
+        group, sums = self.group[own] - groups.start, {name: values[own] for name, values in self.sums.items()}
+        return Histogram(len(groups), group, self.cell[own], self.part[own], sums, self.exact_in)
+
+    def batches(self) -> list[range]:
+        """All the groups, in runs that are quick to work on."""
+        starts = sorted({0, *self.group[_BATCH_CELLS:-_BATCH_CELLS:_BATCH_CELLS].tolist()})
+        return [range(start, stop) for start, stop in pairwise([*starts, self.size])]
 
     def whole_cells(self) -> "Histogram":
         """With the parts of each grid cell added up."""
@@ -157,7 +173,10 @@ def first_of_run(*keys: NDArray[np.generic]) -> Mask:
 
 def grid_bin(cell: Floats, bins: int) -> Floats:
     """Which of so many equal bins holds each cell. `bins` must divide GRID_BINS."""
-    return np.asarray(np.searchsorted(_first_cells(), cell, "right") // (GRID_BINS // bins), np.float64)
+    firsts = _first_cells()
+    span = np.arange(firsts[0] - 1, firsts[-1] + 1)  # a table over these is quicker than a search for every cell
+    table = np.searchsorted(firsts, span, "right") // (GRID_BINS // bins)
+    return np.asarray(table.take((cell - span[0]).astype(np.intp), mode="clip"), np.float64)
 
 
 def grid_edge(cell: Floats) -> Floats:
@@ -166,11 +185,6 @@ def grid_edge(cell: Floats) -> Floats:
     z = (cell - percent) / LOGIT_STEPS
     z = np.where(np.abs(z) > TAIL, np.sign(z) * TAIL * np.exp((np.abs(z) - TAIL) / TAIL_STRETCH), z)
     return np.maximum(expit(z), percent / GRID_BINS)
-
-
-def _dense(values: NDArray[np.generic]) -> Indices:
-    """Each value's place among the distinct ones, in order."""
-    return np.unique(values, return_inverse=True)[1]
 
 
 def _first_cells() -> Floats:

@@ -1,6 +1,7 @@
 """Logistic regression of the outcome on the forecast's logit, for every group at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,11 +37,11 @@ class Points:
         """Without the forecasts of 0 and 1."""
         return cls(cells, cells.z, cells.positives * ~cells.certain, cells.negatives * ~cells.certain)
 
-    @property
+    @cached_property
     def weight(self) -> Floats:
         return self.positives + self.negatives
 
-    @property
+    @cached_property
     def constant(self) -> Mask:
         least, most = self.cells.extremes(self.z, self.weight > 0)
         return ~(most > least)
@@ -49,7 +50,7 @@ class Points:
     def one_class(self) -> Mask:
         return np.asarray((self.cells.total(self.positives) == 0) | (self.cells.total(self.negatives) == 0))
 
-    @property
+    @cached_property
     def separated(self) -> Mask:
         """Where one cut parts the outcomes, so that a steeper line is always better."""
         least_yes, most_yes = self.cells.extremes(self.z, self.positives > 0)
@@ -69,11 +70,13 @@ class Points:
     @quiet
     def information(self, line: Line) -> tuple[Floats, Floats, Floats]:
         """The total of v = fitted * (1 - fitted), the v-weighted mean of z, and the sum of squares about that."""
-        total, log_odds = self.cells.total, line.log_odds(self.cells, self.z)
-        small = np.exp(-np.abs(log_odds))
-        v = self.weight * small / (1 + small) ** 2
-        centre = total(v * self.z) / total(v)
-        return total(v), centre, total(v * (self.z - centre[self.cells.group]) ** 2)
+        return self._information(np.exp(-np.abs(line.log_odds(self.cells, self.z))))
+
+    def _information(self, lesser_odds: Floats) -> tuple[Floats, Floats, Floats]:
+        total, v = self.cells.total, self.weight * lesser_odds / (1 + lesser_odds) ** 2
+        mass = total(v)
+        centre = total(v * self.z) / mass
+        return mass, centre, total(v * (self.z - centre[self.cells.group]) ** 2)
 
     @quiet
     def loss(self, line: Line) -> Floats:
@@ -83,9 +86,9 @@ class Points:
 
     @quiet
     def newton_step(self, line: Line, free_intercept: bool = True) -> Line:
-        total = self.cells.total
-        residual = self.positives - self.weight * expit(line.log_odds(self.cells, self.z))
-        mass, centre, squares = self.information(line)
+        total, log_odds = self.cells.total, line.log_odds(self.cells, self.z)
+        residual = self.positives - self.weight * expit(log_odds)
+        mass, centre, squares = self._information(np.exp(-np.abs(log_odds)))
         if not free_intercept:
             return Line(np.zeros_like(mass), total(residual * self.z) / (squares + mass * centre**2))
         slope = total(residual * (self.z - centre[self.cells.group])) / squares

@@ -27,6 +27,10 @@ class Clustered:
     sums: Sums
     about: Line
 
+    def take(self, groups: range) -> "Clustered":
+        rows = np.array(groups, np.intp)
+        return Clustered(self.sums.take(rows), Line(self.about.intercept[rows], self.about.slope[rows]))
+
 
 @dataclass(frozen=True)
 class Coefficient:

@@ -12,6 +12,8 @@ from logloss.schema import Column, Kind
 
 #: A join copies every class's column for each class, so beyond this many a list is quicker.
 _MOST_JOINED_CLASSES = 40
+#: The column in which clean rows of many wide classes hold their masses.
+_LISTED_MASSES = "x_all_mass"
 
 
 def as_binary_rows(
@@ -31,7 +33,8 @@ def against_the_rest(query: Query, rows: CleanRows, masses: Sequence[str]) -> tu
     """Each scored observation of `ClassRows` once for each class, and once more for its top label."""
     scale = rows.spec.scale
     lesser = add_up([case((f"{mass} < 1", mass), otherwise=0) for mass in masses])
-    query = row_for_each_class(query.derive("observed", {"lesser": lesser}, IS_SCORED), rows, masses)
+    listed = _LISTED_MASSES if _LISTED_MASSES in query.columns else None
+    query = row_for_each_class(query.derive("observed", {"lesser": lesser}, IS_SCORED), rows, masses, listed=listed)
     if scale.is_log_odds:
         # The top class's mass is 1, and taking that from the total would round the others away.
         rest = case(("mass = 1 AND total < 1.5", "lesser"), otherwise="total - mass")
@@ -51,14 +54,17 @@ def against_the_rest(query: Query, rows: CleanRows, masses: Sequence[str]) -> tu
     )
 
 
-def row_for_each_class(query: Query, rows: CleanRows, masses: Sequence[str], only_top: bool = False) -> Query:
+def row_for_each_class(
+    query: Query, rows: CleanRows, masses: Sequence[str], only_top: bool = False, listed: str | None = None
+) -> Query:
     """Adds `class_index`, with that class's `mass` and whether it came true, `y`.
 
     The last index is the top label's. Of classes that tie for the top it takes the first, as argmax does.
+    `listed` is a column that holds the masses as a list already.
     """
     last = 0 if only_top else len(masses)
     if rows.dialect.maps_lists and last > _MOST_JOINED_CLASSES:
-        query = _unnested(query, masses)
+        query = _unnested(query, listed or f"[{', '.join(masses)}]", len(masses))
     else:
         query = _joined(query, rows, masses, only_top)
     judged_class = case((f"class_index < {last}", "class_index"), otherwise="top_class")
@@ -76,11 +82,11 @@ def _joined(query: Query, rows: CleanRows, masses: Sequence[str], only_top: bool
     return query.repeated("each_class", "class_index", len(shown)).derive("class_rows", {"mass": mass})
 
 
-def _unnested(query: Query, masses: Sequence[str]) -> Query:
-    query = query.derive("mass_lists", {"masses": f"[{', '.join(masses)}]"})
+def _unnested(query: Query, masses: str, classes: int) -> Query:
+    query = query.derive("mass_lists", {"masses": masses})
     query = query.derive("top_classes", {"top_class": "LIST_POSITION(masses, LIST_MAX(masses)) - 1"})
     columns = {
-        "class_index": f"UNNEST(RANGE({len(masses) + 1}))",
+        "class_index": f"UNNEST(RANGE({classes + 1}))",
         "mass": "UNNEST(LIST_APPEND(masses, LIST_MAX(masses)))",
     }
     return query.derive("class_rows", columns)

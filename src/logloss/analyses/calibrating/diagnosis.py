@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from logloss.analyses.calibrating.second_pass import SecondPass
 from logloss.analyses.calibrating.verdicts import verdict_fields
+from logloss.settings.spec import Spec
 from logloss.stats import delong, isotonic, ranking, reliability
-from logloss.stats.histogram import Mask
+from logloss.stats.histogram import Histogram, Mask
 from logloss.stats.intervals import quiet
 from logloss.stats.miscalibration import CalibrationFit
 from logloss.stats.scores import whole
@@ -22,23 +24,39 @@ def diagnose(second: SecondPass, keys: Sequence[str], widening: float = 1.0) -> 
     A model's verdicts share one chance of a false alarm. Their tests take standard errors `widening` times as large.
     """
     first = second.first
-    spec, confidence = first.scan.spec, first.scan.spec.confidence
+    spec = first.scan.spec
     keys = [key for key in first.grid.totals.keys if key in (*keys, *first.series_keys)]
     totals, grid = first.grid.totals.regroup(keys), first.grid.by(keys)
     cells = grid if second.closest is first.grid else second.closest.by(keys)
-    fit = replace(CalibrationFit.of(cells), clustered=second.clustered(totals), widening=widening)
     judged = np.count_nonzero(np.rint(totals["cell_n"]) >= max(spec.min_n, 1)) / len(totals.grouping(first.apart)[0])
-    parts = _decomposition(totals, fit, clipped=spec.clip is not None)
+    clustered, tail = second.clustered(totals), (1 - spec.confidence) / max(judged, 1)
+    batches = []
+    for groups in cells.batches():
+        fit = CalibrationFit.of(cells.among(groups))
+        fit = replace(fit, clustered=clustered.take(groups) if clustered else None, widening=widening)
+        own = totals.take(np.array(groups, np.intp))
+        parts = _decomposition(own, fit, clipped=spec.clip is not None, seed=groups.start)
+        batches.append(_fields(own, fit, parts, grid.among(groups), spec, tail))
+    return totals, {name: _joined([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def _fields(
+    totals: Sums, fit: CalibrationFit, parts: dict[str, Any], grid: Histogram, spec: Spec, tail: float
+) -> dict[str, Any]:
     dependent = _has_dependent_rows(totals, fit) | bool(spec.trials)
     fields = {
         "n": whole(totals["cell_n"]),
-        **verdict_fields(fit, parts, (1 - confidence) / max(judged, 1)),
+        **verdict_fields(fit, parts, tail),
         **parts,
         "ece": reliability.expected_calibration_error(grid),
-        **_line(fit, confidence),
-        **_ranking(fit, dependent, confidence),
+        **_line(fit, spec.confidence),
+        **_ranking(fit, dependent, spec.confidence),
     }
-    return totals, fields | {"reason": _reasons(fit, fields, dependent)}
+    return fields | {"reason": _reasons(fit, fields, dependent)}
+
+
+def _joined(columns: Sequence[Any]) -> Any:
+    return list(chain(*columns)) if isinstance(columns[0], list) else np.concatenate(columns)
 
 
 def _has_dependent_rows(totals: Sums, fit: CalibrationFit) -> Mask:
@@ -49,7 +67,7 @@ def _has_dependent_rows(totals: Sums, fit: CalibrationFit) -> Mask:
 
 
 @quiet
-def _decomposition(totals: Sums, fit: CalibrationFit, clipped: bool) -> dict[str, Any]:
+def _decomposition(totals: Sums, fit: CalibrationFit, clipped: bool, seed: int) -> dict[str, Any]:
     """A clip changes the loss, and so the miscalibration. The isotonic fit is of the forecasts as given."""
     positives, negatives = totals["cell_positives"], totals["cell_negatives"]
     weight, misses = positives + negatives, totals["cell_certain_misses"]
@@ -59,7 +77,7 @@ def _decomposition(totals: Sums, fit: CalibrationFit, clipped: bool) -> dict[str
         scores,
         isotonic.fitted_scores(fit.cells),
         isotonic.own_rate_scores(positives, negatives),
-        isotonic.chance_miscalibration(fit.cells, fit.unit_weight),
+        isotonic.chance_miscalibration(fit.cells, fit.unit_weight, seed),
         strict=True,
     )
     fields: dict[str, Any] = {}

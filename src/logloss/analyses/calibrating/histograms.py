@@ -12,7 +12,7 @@ from logloss.analyses.scoring.fields import scan_for_scores, score_clusters, sco
 from logloss.errors import InputError
 from logloss.grid import GRID_BINS
 from logloss.queries import probes
-from logloss.queries.aggregate import add_up_terms
+from logloss.queries.aggregate import add_up_at_once
 from logloss.queries.histogram import cell_of, cell_terms, equal_bin, histogram_terms
 from logloss.queries.matching import has_key
 from logloss.queries.query import Query, case, piecewise
@@ -149,9 +149,9 @@ def _apart_from_the_scores(scan: RowScan, keys: Sequence[str], bins: int, apart:
         scan = scan.foreseeing(*questions)
         fine = scan_for_scores(scan, keys)
         by += ["part"] if _is_small(fine, len(names)) else []
-        sums = pairs.fetch_sums(add_up_terms(parted, terms, by, rows.dialect), by)
+        sums = pairs.fetch_sums(add_up_at_once(parted, terms, by, rows.dialect), by)
     else:
-        of_cells = Grouped(add_up_terms(parted, terms, by, rows.dialect), by)
+        of_cells = Grouped(add_up_at_once(parted, terms, by, rows.dialect), by)
         scan = scan.foreseeing(*questions, of_cells)
         sums, fine = scan.answer(of_cells), scan_for_scores(scan, keys)
     grid = on_grid(sums, groups, bins, None if names else fine)

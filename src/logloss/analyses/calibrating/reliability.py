@@ -1,7 +1,8 @@
 """The tables that show each series' calibration: bins, the spread of forecasts, and the ranking curves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Bins:
     lower: Floats
     upper: Floats
     n: Any
-    sql: str  # a row's bin
+    sql: Callable[[], str]  # a row's bin, which only clusters need
 
     def total(self, values: Floats) -> Floats:
         return add_by(self.places, values, len(self.series))
@@ -46,7 +47,7 @@ def equal_bins(first: FirstPass, bins: int) -> Bins:
     cells, every = first.grid.by(first.series_keys), first.grid.cells
     series, number = np.divmod(np.arange(cells.size * bins), bins)
     places = cells.group * bins + cells.part.astype(np.intp)
-    sql = first.for_each_series([f"bin + {place * bins}" for place in range(cells.size)])
+    sql = partial(first.for_each_series, [f"bin + {place * bins}" for place in range(cells.size)])
     n = _rows_in_bins(first, every, every.part, series, number)
     return Bins(cells, places, series, number / bins, (number + 1) / bins, n, sql)
 
@@ -60,9 +61,12 @@ def adaptive_bins(first: FirstPass, closest: GroupedCells) -> Bins:
     series, cuts = cells.group[starts], cells.p[starts] if is_exact else cells.cell[starts]
     lower = np.where(first_of_run(series), 0.0, cuts if is_exact else grid_edge(cuts))
     upper = np.where(np.roll(first_of_run(series), -1), 1.0, np.roll(lower, -1))
-    column, number = "p" if is_exact else "cell", first.forecast.dialect.number
-    own = [np.flatnonzero(series == place).tolist() or [0] for place in range(cells.size)]
-    sql = first.for_each_series([piecewise(column, [*map(number, cuts[bins[1:]])], bins) for bins in own])
+
+    def sql() -> str:
+        column, number = "p" if is_exact else "cell", first.forecast.dialect.number
+        own = [np.flatnonzero(series == place).tolist() or [0] for place in range(cells.size)]
+        return first.for_each_series([piecewise(column, [*map(number, cuts[bins[1:]])], bins) for bins in own])
+
     n = _rows_in_bins(first, every, every.part if is_exact else every.cell, series, cuts)
     return Bins(cells, places, series, lower, upper, n, sql)
 

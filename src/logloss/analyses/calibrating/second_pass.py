@@ -1,6 +1,6 @@
 """What the first pass leaves open, asked in one more read: finer cells, and the totals of clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,9 +60,12 @@ class SecondPass:
 
 
 def second_pass(
-    first: FirstPass, exact: bool = False, groupings: Sequence[Sequence[str]] = (), shown_bin: str | None = None
+    first: FirstPass,
+    exact: bool = False,
+    groupings: Sequence[Sequence[str]] = (),
+    shown_bin: Callable[[], str] | None = None,
 ) -> SecondPass:
-    """`groupings` are the keys by which clusters will be wanted, and `shown_bin` is SQL for a row's bin."""
+    """`groupings` are the keys by which clusters will be wanted, and `shown_bin` gives SQL for a row's bin."""
     pairs, closest = first.pairs, first.closest or first.grid
     if pairs is None:
         if exact:
@@ -78,7 +81,7 @@ def second_pass(
         columns |= fitted_by_line(first.for_each_series(lines))
         questions += [_residual_clusters([key for key in first.grid.totals.keys if key in keys]) for keys in groupings]
     if about and shown_bin:
-        columns["shown_bin"] = shown_bin
+        columns["shown_bin"] = shown_bin()
         questions.append(_BIN_CLUSTERS)
 
     exact_in = exact_part(first.forecast) if exact or first.is_small else None
