@@ -93,6 +93,13 @@ def test_groups_that_are_worked_on_in_batches_keep_their_own_figures(monkeypatch
         assert same(group, alike, (*SAME, "slope_ci_lower", "intercept_ci_upper"))
 
 
+def test_a_perfect_order_is_exactly_one_or_zero_in_every_group():
+    p, shop = np.random.default_rng(0).uniform(0.05, 0.95, 3000), np.arange(3000) % 30
+    y = ((p > 0.5) == (shop % 2 == 0)).astype(int)
+    groups = logloss.calibration({"p": p, "y": y, "shop": shop}, by="shop").groups
+    assert [(group["roc_auc"], group["roc_auc_ci_lower"]) for group in groups] == [(1, None), (0, None)] * 15
+
+
 def test_each_group_has_the_figures_of_its_own_rows():
     p, y = reference.sample(900)
     g = np.arange(900) % 3

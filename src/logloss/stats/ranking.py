@@ -17,7 +17,12 @@ def has_both_outcomes(cells: Histogram) -> Floats:
 def roc_auc(cells: Histogram) -> Floats:
     """The chance that a positive outranks a negative. A pair in one cell counts half."""
     outranked = cells.share_below(cells.negatives) + cells.shares(cells.negatives) / 2
-    return np.clip(cells.total(cells.shares(cells.positives) * outranked), 0, 1) * has_both_outcomes(cells)
+    auc = np.clip(cells.total(cells.shares(cells.positives) * outranked), 0, 1)
+    # Rounding must not keep a perfect order from being exactly 1 or 0, which have no interval.
+    places = np.arange(len(cells.cell), dtype=np.float64)
+    first_yes, last_yes = cells.extremes(places, cells.positives > 0)
+    first_no, last_no = cells.extremes(places, cells.negatives > 0)
+    return np.select([last_no < first_yes, last_yes < first_no], [1.0, 0.0], auc) * has_both_outcomes(cells)
 
 
 def unordered_pairs(cells: Histogram) -> Floats:
