@@ -223,7 +223,10 @@ class LocalEngine(DuckDBEngine):
 
     def _instance(self) -> duckdb.DuckDBPyConnection:
         instance = None if self.access.memory_limit else _SPARE.pop(os.getpid(), None)
-        return instance or new_instance(autoload_known_extensions=False)  # such as the one that fetches URLs
+        if instance is None:
+            instance = new_instance(autoload_known_extensions=False)  # such as the one that fetches URLs
+            instance.execute("SET disable_parquet_prefetching = true")  # from a disk it only adds a copy
+        return instance
 
     def _open(self, database: str) -> duckdb.DuckDBPyConnection:
         """Whatever this run creates goes with the database that it is given here."""

@@ -19,24 +19,17 @@ from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.status import SCORED, Status
 from logloss.sums import product_name
 
-#: Logits are held within this bound, about that of p = 1e-15, so that p = 0 has one and no product overflows.
-LOGIT_BOUND = 35
-#: A tiny logit counts as 0, since some engines refuse to underflow when they square it.
-BOUNDED_LOGIT = case(
-    ("ABS(z) < 1e-20", 0), (f"ABS(z) < {LOGIT_BOUND}", "z"), ("p > 0.5", LOGIT_BOUND), otherwise=-LOGIT_BOUND
-)
-
 
 def drift_values(rows: CleanRows) -> dict[str, str]:
     """Each row's values that average 0 for a calibrated model."""
     if rows.spec.binary:
-        return residuals("(2 * y - 1) * error", BOUNDED_LOGIT)
+        return residuals("(2 * y - 1) * error", "bounded_z")
     return {"overconfidence": "(brier - error)"}
 
 
 def drift_terms(rows: CleanRows) -> list[Term]:
     if rows.spec.binary:
-        return logit_terms("error", "error * (1 - error)", BOUNDED_LOGIT, sign="2 * y - 1")
+        return logit_terms("error", "error * (1 - error)", "bounded_z", sign="2 * y - 1")
     values = drift_values(rows)
     return [Term("overconfidence_loss", f"{values['overconfidence']} * loss"), *product_terms(values)]
 
@@ -54,7 +47,7 @@ def arrival_terms(rows: CleanRows) -> list[Term]:
 
     forecast_K is w p z^K, and arrived_K is w z^K over the positives known so far.
     """
-    logit = BOUNDED_LOGIT
+    logit = "bounded_z"
     if clip := rows.forecasts[0].clip:
         bound = rows.dialect.number(math.log((1 - clip) / clip))
         logit = f"LEAST(GREATEST({logit}, -{bound}), {bound})"

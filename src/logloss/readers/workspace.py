@@ -78,6 +78,7 @@ class Workspace:
         if self._store_files is None:
             self._store_files = StoreFiles()
             self.connection.register_filesystem(self._store_files)
+            self.connection.execute("SET disable_parquet_prefetching = false")  # it makes fewer, larger requests
         path = Path(self._store_files.add(blob), *file.partitions, "object")
         self.names[replace(file, path=path, blob=blob).location] = file.name
         return path

@@ -14,10 +14,10 @@ from logloss import limits
 from logloss.analyses.monitoring import slices_sql
 from logloss.analyses.monitoring.slice_ranges import holds, rows_in
 from logloss.grid import CERTAIN_CELL
-from logloss.queries.drift_terms import LOGIT_BOUND
 from logloss.queries.matching import has_key
 from logloss.queries.query import case, indicator
 from logloss.queries.rows.cells import Cell
+from logloss.queries.rows.forecasts import LOGIT_BOUND
 from logloss.queries.rows.status import IS_SCORED
 from logloss.ranges import range_keys
 from logloss.scan.base import Scan

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from logloss.queries.aggregate import Term
 from logloss.queries.dialects import Dialect
-from logloss.queries.drift_terms import BOUNDED_LOGIT, LOGIT_BOUND, logit_terms, product_terms, residuals
+from logloss.queries.drift_terms import logit_terms, product_terms, residuals
 from logloss.queries.query import Query, case, indicator
 from logloss.queries.rows.clean import CleanRows
+from logloss.queries.rows.forecasts import LOGIT_BOUND
 from logloss.queries.rows.status import Status
 from logloss.queries.terms import score_terms
 from logloss.sums import product_name
@@ -27,7 +28,6 @@ CLASS_FIT_TERMS = (
 def searchable(query: Query, rows: CleanRows) -> Query:
     dialect = rows.dialect
     if rows.spec.binary:
-        query = query.derive("searchable", {"bounded_z": dialect.to_double(BOUNDED_LOGIT)})
         return query.derive("gridded", {"logit_cell": dialect.to_integer(f"FLOOR({_STEPS} * bounded_z)")})
     loss = case((f"status = {Status.ORDINARY.sql}", "exact_loss"), otherwise=LOGIT_BOUND)
     # A tiny entropy counts as 0, since some engines refuse to underflow.

@@ -72,13 +72,19 @@ class DuckDB(Dialect):
         return self.first_of(plain, f"TRY_CAST(REPLACE({retyped}, ',', '.') AS DOUBLE)")
 
     def parse_iso_moment(self, text: str) -> str:
+        return self.first_of(case(*self._usual_moments(text)), self._any_iso_moment(text))
+
+    def _usual_moments(self, text: str) -> list[tuple[str, str]]:
+        """How to tell the usual cells cheaply, each with its moment."""
+        return [(f"{text} LIKE '____-__-__'", f"TRY_CAST({text} AS TIMESTAMP)")]
+
+    def _any_iso_moment(self, text: str) -> str:
         # Unguarded, a cast reads 01/02/26 as the year 1, and one to TIMESTAMP drops the offset.
-        plain = f"WHEN {text} LIKE '____-__-__' THEN TRY_CAST({text} AS TIMESTAMP)"  # the usual cell, told cheaply
         text = self.trim(text)
         joined = f"REPLACE(REPLACE({text}, ' -', '-'), ' +', '+')"  # an offset may follow a space
         zoned = self.moment_of_instant(f"TRY_CAST({joined} AS TIMESTAMPTZ)")
         return (
-            f"CASE {plain} WHEN {text} NOT LIKE '____-%' AND {text} NOT LIKE '____/%' THEN NULL"
+            f"CASE WHEN {text} NOT LIKE '____-%' AND {text} NOT LIKE '____/%' THEN NULL"
             f" WHEN LENGTH({text}) > 10 AND {text} GLOB '*:*[-+A-Za-z]*' THEN {zoned}"
             f" ELSE TRY_CAST({text} AS TIMESTAMP) END"
         )
@@ -117,6 +123,11 @@ class DuckDBInUtc(DuckDB):
 
     def moment_of_instant(self, instant: str) -> str:
         return f"TRY_CAST({instant} AS TIMESTAMP)"
+
+    def _usual_moments(self, text: str) -> list[tuple[str, str]]:
+        """In UTC one cast serves times with and without an offset."""
+        moment = self.moment_of_instant(f"TRY_CAST({text} AS TIMESTAMPTZ)")
+        return [(f"{text} GLOB '[12]???-??-??[ T]??:??:??*'", moment), *super()._usual_moments(text)]
 
     def day_of_moment(self, moment: str, zone: str) -> str:
         return f"TRY_CAST({moment} AS DATE)" if zone == "UTC" else super().day_of_moment(moment, zone)

@@ -7,6 +7,7 @@ The columns that later steps can read:
     copies, counted                 only with --trials; see trials.py
     loss, exact_loss, brier         finite; `loss` is under the clip in force
     p, z, q, error                  the forecast, its logit, what it gave the outcome, and 1 - q
+    bounded_z                       with two outcomes, a logit that is always finite
     entropy                         with classes, the loss that the forecast expects of itself
     baseline_..., rival_1_...       the same for the other forecasts in the row
     segment_0..., period, model     keys
@@ -26,6 +27,7 @@ from logloss.limits import MAGNITUDE
 from logloss.queries.query import Query, case, merged
 from logloss.queries.rows.cells import Cell
 from logloss.queries.rows.columns import SourceRows, numbered
+from logloss.queries.rows.forecasts import BOUNDED_LOGIT
 from logloss.queries.rows.labels import outcome_columns
 from logloss.queries.rows.observations import reduce_observations
 from logloss.queries.rows.pick import pick
@@ -51,7 +53,8 @@ class CleanRows(SourceRows):
             query = pick(query, self)
         query = query.derive("losses", merged([forecast.losses() for forecast in self.all_forecasts]))
         scores = merged([forecast.scores() for forecast in self.all_forecasts])
-        return query.ending(self.dialect.fence).derive("scores", scores)
+        query = query.ending(self.dialect.fence).derive("scores", scores)
+        return query.derive("bounded", {"bounded_z": BOUNDED_LOGIT}) if self.spec.binary else query
 
     def _parsed(self) -> Query:
         raw = {name: Cell.of(column, self.dialect).sql for column, name in reversed(self.raw_names.items())}

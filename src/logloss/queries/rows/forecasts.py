@@ -17,6 +17,12 @@ from logloss.scales import Scale
 
 #: The clip behind `clipped_log_loss`.
 REFERENCE_CLIP = 1e-15
+#: `bounded_z` is within this bound, about that of p = 1e-15, so that p = 0 has a logit and no product overflows.
+LOGIT_BOUND = 35
+#: A tiny logit counts as 0, since some engines refuse to underflow when they square it.
+BOUNDED_LOGIT = case(
+    ("ABS(z) < 1e-20", 0), (f"ABS(z) < {LOGIT_BOUND}", "z"), ("p > 0.5", LOGIT_BOUND), otherwise=-LOGIT_BOUND
+)
 
 
 @dataclass(frozen=True)
@@ -142,7 +148,8 @@ class BinaryForecast(Forecast):
             parsed.append({x: case(("predicted = 1", x), ("predicted = 0", opposite))})
         if self.scale.is_log_odds:
             return [*parsed, {margin: f"(2 * y - 1) * {x}"}, {q: self._logistic(margin)}]
-        return [*parsed, {q: f"ABS(1 - y - {self._probability(x)})"}]  # p or 1 - p, without a branch
+        one = self.dialect.number(1)  # whole numbers would be checked for overflow
+        return [*parsed, {q: f"ABS({one} - y - {self._probability(x)})"}]  # p or 1 - p, without a branch
 
     @property
     def usable(self) -> str:

@@ -24,13 +24,12 @@ def _choose_one(query: Query, rows: SourceRows) -> Query:
 
 def _break_ties(query: Query, rows: SourceRows) -> Query:
     """Of rows made at one moment, one counts if they are alike. Otherwise they stop the run."""
-    over = f"OVER ({rows.dialect.partition(rows.pick_keys)} ORDER BY moment)"
     compared = ["y", *(column for forecast in rows.all_forecasts for column in forecast.identity)]
     if rows.roles.weight:
         compared.append("weight")
-    differ = " OR ".join(f"MIN({column}) {over} <> MAX({column}) {over}" for column in compared)
-    query = query.derive("ranked", {"pick_rank": f"ROW_NUMBER() {over}", "tied": indicator(differ)})
-    status = case(("pick_rank > 1", Status.NOT_PICKED.sql), ("tied = 1", Status.TIED.sql), otherwise="status")
+    over = f"OVER ({rows.dialect.partition(rows.pick_keys)} ORDER BY {', '.join(compared)})"
+    query = query.derive("ranked", {"pick_rank": f"ROW_NUMBER() {over}", "share_alike": f"CUME_DIST() {over}"})
+    status = case(("pick_rank > 1", Status.NOT_PICKED.sql), ("share_alike < 1", Status.TIED.sql), otherwise="status")
     return query.derive("picked", {"status": status})
 
 
