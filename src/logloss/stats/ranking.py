@@ -22,7 +22,8 @@ def roc_auc(cells: Histogram) -> Floats:
     places = np.arange(len(cells.cell), dtype=np.float64)
     first_yes, last_yes = cells.extremes(places, cells.positives > 0)
     first_no, last_no = cells.extremes(places, cells.negatives > 0)
-    return np.select([last_no < first_yes, last_yes < first_no], [1.0, 0.0], auc) * has_both_outcomes(cells)
+    auc[last_no < first_yes], auc[last_yes < first_no] = 1, 0
+    return auc * has_both_outcomes(cells)
 
 
 def unordered_pairs(cells: Histogram) -> Floats:
