@@ -1,8 +1,10 @@
 """The readers under `score`. Four forecasts, whose loss is worked out by hand."""
 
 import json
+from datetime import date
 from math import log
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -87,3 +89,24 @@ def test_each_file_with_the_same_header_is_still_mended_and_checked(tmp_path):
     save(tmp_path / "c.csv", "name,p,y\nf,0.5,1\nSubtotal,0.5,1\n")
     with pytest.raises(logloss.InputError, match=r"c\.csv has a row that sums up"):
         logloss.score(tmp_path)
+
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_the_last_nanosecond_of_a_day_is_in_that_day(tmp_path, zone):
+    times = pd.to_datetime(["2025-12-31 23:59:59.999999999"] * 3 + ["2026-01-01 00:00:00.000000000"]).tz_localize(zone)
+    FRAME.assign(timestamp=times).to_parquet(path := tmp_path / "log.parquet")
+    expected = [(date(2025, 12, 31), 3), (date(2026, 1, 1), 1)]
+    assert [(each["key"]["period"], each["n"]) for each in logloss.score(path, every="day").groups] == expected
+
+    names = {"prob": "p", "label": "y", "time": "timestamp", "every": "day", "query": f"FROM '{path}'"}
+    with duckdb.connect() as connection:
+        connection.execute("SET TimeZone = 'Asia/Tokyo'")
+        for typed in (False, True):
+            printed = connection.sql(logloss.sql(dialect="duckdb", typed=typed, **names).sql)
+            assert printed.select("period, n").order("period").fetchall() == expected
+
+
+def test_one_time_with_a_zone_does_not_lend_it_to_the_next():
+    times = ["2026-03-01 22:00:00 America/New_York", "2026-03-01 22:00:00", "2026-03-01T22:00:00-05", "2026-03-01"]
+    groups = logloss.score(FRAME.assign(timestamp=times), every="day").groups
+    assert [(each["key"]["period"], each["n"]) for each in groups] == [(date(2026, 3, 1), 2), (date(2026, 3, 2), 2)]

@@ -78,8 +78,8 @@ def score_terms(rows: CleanRows) -> list[Term]:
         Term("ordinary_loss", exact_loss, statuses=ordinary),
         Term("capped_loss", factor=cap, statuses=extreme),
         Term("error", "error"),
-        Term("squared_error", "error * error"),
-        Term("brier", "error * error" if rows.spec.binary else "brier"),  # terms that are spelt alike share a sum
+        Term("squared_error", "brier" if rows.spec.binary else "error * error"),
+        Term("brier", "brier"),
     ]
     if rows.spec.binary:
         terms += [Term("positives", factor="y"), Term("negatives", factor="1 - y")]

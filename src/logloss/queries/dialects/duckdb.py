@@ -13,6 +13,10 @@ _GROUPED = r"[+-]?[1-9]\d{0,2}(%s\d{3})+(%s\d*)?"
 _SPACERS = r"\pZ\x27\x{2019}"  # spaces and apostrophes, which also group thousands
 
 
+def _has_nanoseconds(time: str) -> str:
+    return f"TYPEOF({time}) LIKE '%NS'"
+
+
 class DuckDB(Dialect):
     name = "duckdb"
     strict_math = False
@@ -52,6 +56,17 @@ class DuckDB(Dialect):
             return f"({day} - CAST(({day} - DATE '0001-01-01') % 7 AS INTEGER))"
         return super().period_start(day, unit)
 
+    def moment_of_instant(self, instant: str) -> str:
+        return self.any_moment(instant)  # five times as quick as a cast or AT TIME ZONE
+
+    def day_of_column(self, moment: str, zone: str) -> str:
+        # A cast rounds nanoseconds, which would move a day's last instant to the next day.
+        whole = case((_has_nanoseconds(moment), f"MAKE_TIMESTAMP(EPOCH_US({moment}))"), otherwise=moment)
+        return self.day_of_moment(whole, zone)
+
+    def _moment_of_parsed(self, instant: str) -> str:
+        return super().moment_of_instant(instant)
+
     def parse_number(self, text: str, decimal_comma: bool = False) -> str:
         # Plain numbers take the first cast, and only the others pay for the patterns.
         plain = f"TRY_CAST({text} AS DOUBLE)"
@@ -82,7 +97,7 @@ class DuckDB(Dialect):
         # Unguarded, a cast reads 01/02/26 as the year 1, and one to TIMESTAMP drops the offset.
         text = self.trim(text)
         joined = f"REPLACE(REPLACE({text}, ' -', '-'), ' +', '+')"  # an offset may follow a space
-        zoned = self.moment_of_instant(f"TRY_CAST({joined} AS TIMESTAMPTZ)")
+        zoned = self._moment_of_parsed(f"TRY_CAST({joined} AS TIMESTAMPTZ)")
         return (
             f"CASE WHEN {text} NOT LIKE '____-%' AND {text} NOT LIKE '____/%' THEN NULL"
             f" WHEN LENGTH({text}) > 10 AND {text} GLOB '*:*[-+A-Za-z]*' THEN {zoned}"
@@ -93,7 +108,7 @@ class DuckDB(Dialect):
         if list(formats) == ["%s"]:
             return spellings.unix_moment(self, text)
         parsed = f"TRY_STRPTIME({self.trim(text)}, [{self.strings(formats)}])"
-        return self.moment_of_instant(parsed) if "%z" in formats[0].lower() else parsed
+        return self._moment_of_parsed(parsed) if "%z" in formats[0].lower() else parsed
 
     def matches(self, text: str, pattern: str) -> str:
         return f"REGEXP_FULL_MATCH({text}, {self.string(pattern)})"
@@ -108,7 +123,13 @@ class DuckDB(Dialect):
         return f"TRY_CAST({value} AS DOUBLE)"
 
     def any_moment(self, value: str) -> str:
-        return f"MAKE_TIMESTAMP(EPOCH_US({value}))"
+        # No one function takes every type. Only the branch for the column's own is run.
+        microseconds = case(
+            (_has_nanoseconds(value), f"EPOCH_NS({value}) // 1000"),
+            (f"TYPEOF({value}) LIKE '%ZONE'", f"EPOCH_US(CAST({value} AS TIMESTAMPTZ))"),
+            otherwise=f"EPOCH_US(CAST({value} AS TIMESTAMP))",
+        )
+        return f"MAKE_TIMESTAMP({microseconds})"
 
     def hash_bucket(self, text: str, buckets: int) -> str:
         return f"(CAST('0x' || SUBSTR(MD5({text}), 1, 7) AS INTEGER) % {buckets})"
@@ -121,12 +142,12 @@ class DuckDBInUtc(DuckDB):
     CAST, AT TIME ZONE and regular expressions can; TRY_CAST and GLOB cannot.
     """
 
-    def moment_of_instant(self, instant: str) -> str:
+    def _moment_of_parsed(self, instant: str) -> str:
         return f"TRY_CAST({instant} AS TIMESTAMP)"
 
     def _usual_moments(self, text: str) -> list[tuple[str, str]]:
         """In UTC one cast serves times with and without an offset."""
-        moment = self.moment_of_instant(f"TRY_CAST({text} AS TIMESTAMPTZ)")
+        moment = self._moment_of_parsed(f"TRY_CAST({text} AS TIMESTAMPTZ)")
         return [(f"{text} GLOB '[12]???-??-??[ T]??:??:??*'", moment), *super()._usual_moments(text)]
 
     def day_of_moment(self, moment: str, zone: str) -> str:
@@ -135,7 +156,7 @@ class DuckDBInUtc(DuckDB):
     def day_of_column(self, moment: str, zone: str) -> str:
         """Looking the offset up among the zone's clock changes is several times as quick as AT TIME ZONE."""
         if zone == "UTC":
-            return self.day_of_moment(moment, zone)
+            return super().day_of_column(moment, zone)
         starts, offsets = zip(*clock_changes(zone), strict=True)
         seconds = piecewise(moment, [self.timestamp(start) for start in starts[1:]], offsets)
         shifted = f"TRY_CAST(MAKE_TIMESTAMP(EPOCH_US({moment}) + CAST({seconds} AS BIGINT) * 1000000) AS DATE)"

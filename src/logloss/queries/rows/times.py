@@ -38,7 +38,11 @@ class Time:
     @property
     def day(self) -> str:
         cell = self.cell
-        return cell.sql if cell.kind is Kind.DATE else cell.dialect.day_of_moment(self.moment, self.zone)
+        if cell.kind is Kind.DATE:
+            return cell.sql
+        if cell.kind is Kind.TIMESTAMP:
+            return cell.dialect.day_of_column(cell.sql, self.zone)
+        return cell.dialect.day_of_moment(self.moment, self.zone)
 
     def inside(self, window: Window, spell: Callable[[date], str] | None = None) -> str:
         """A plain range on the raw column, so that partitions and indexes prune.
