@@ -28,6 +28,9 @@ class Dialect(ABC):
     #: Ends a subquery whose expressions the planner would otherwise repeat at each use.
     fence = ""
     decimals_hold_nan = False
+    casts_booleans = False
+    #: Most of its numbers arrive as text, so the usual spellings are worth a quicker reading of their own.
+    reads_files = False
     #: Reading the source again costs less than holding its rows for several groupings.
     rereads_cheaply = False
     #: Has lists with lambdas, in which one expression serves any number of cells.

@@ -23,6 +23,8 @@ class DuckDB(Dialect):
     prefers_keys_without_null = True
     rereads_cheaply = True
     maps_lists = True
+    casts_booleans = True
+    reads_files = True
 
     def is_nan(self, value: str) -> str:
         return f"ISNAN({value})"

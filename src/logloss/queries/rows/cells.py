@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from logloss.queries.dialects import Dialect
-from logloss.queries.dialects.duckdb import DuckDB
 from logloss.queries.query import case
 from logloss.scales import Scale
 from logloss.schema import BLANK_WORDS, FALSE_WORDS, TRUE_WORDS, Column, Kind
@@ -77,7 +76,7 @@ class Cell:
         readings += self._with_units(dialect.trim(self.text), scale)
         if not readings:
             return self.number
-        if isinstance(dialect, DuckDB) and self.kind is Kind.TEXT and not self.column.decimal_comma:
+        if dialect.reads_files and self.kind is Kind.TEXT and not self.column.decimal_comma:
             # Files can be long, so the usual cells are read before any trimming or pattern.
             others = case(*self._with_units(self.sql, scale), *readings, otherwise=self.number)
             number = dialect.first_of(dialect.any_number(self.sql), others)
@@ -103,7 +102,7 @@ class Cell:
         dialect, text = self.dialect, self.text
         top, bottom = (dialect.to_double(dialect.substitute(text, f"^{_RATIO}$", group)) for group in (r"\1", r"\2"))
         ratios = [(dialect.matches(text, _RATIO), f"{top} / NULLIF({bottom}, 0)")]
-        if isinstance(dialect, DuckDB):  # the usual spelling is split several times as quickly
+        if dialect.reads_files:  # the usual spelling is split several times as quickly
             slash = f"STRPOS({text}, '/')"
             top, bottom = map(dialect.to_double, (f"LEFT({text}, {slash} - 1)", f"SUBSTR({text}, {slash} + 1)"))
             ratios.insert(0, (dialect.matches(text, "[0-9]{1,9}/[1-9][0-9]{0,8}"), f"{top} / {bottom}"))
@@ -150,7 +149,7 @@ class Cell:
 
     @property
     def _zero_or_one(self) -> str:
-        if isinstance(self.dialect, DuckDB):  # not every engine casts a boolean
+        if self.dialect.casts_booleans:
             return self.dialect.to_integer(self.sql)
         return case((self.sql, 1), (f"NOT {self.sql}", 0))
 
