@@ -29,6 +29,8 @@ class Dialect(ABC):
     fence = ""
     decimals_hold_nan = False
     casts_booleans = False
+    #: Replacing by a pattern's groups takes many times as long as matching it.
+    has_slow_groups = False
     #: Most of its numbers arrive as text, so the usual spellings are worth a quicker reading of their own.
     reads_files = False
     #: Reading the source again costs less than holding its rows for several groupings.

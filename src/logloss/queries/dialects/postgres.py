@@ -19,6 +19,7 @@ class Postgres(Dialect):
     refuses_underflow = True
     decimals_hold_nan = True
     unions_need_types = True
+    has_slow_groups = True
 
     def string(self, text: str) -> str:
         # Only in an E string does a backslash mean the same under any standard_conforming_strings.

@@ -18,8 +18,10 @@ class TextReader(Protocol):
     name: str
     moment_type: str
     instant_type: str
+    has_slow_groups: bool
 
     def cast_time(self, text: str, kind: str) -> str: ...
+    def string(self, text: str) -> str: ...
     def trim(self, text: str) -> str: ...
     def matches(self, text: str, pattern: str) -> str: ...
     def substitute(self, text: str, pattern: str, template: str) -> str: ...
@@ -33,6 +35,9 @@ _IN_ANY_YEAR = "(0?[1-9]|1[0-2])-(0?[1-9]|1[0-9]|2[0-8])|(0?[13-9]|1[0-2])-(29|3
 _LEAP_YEAR = "[1-9][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00"
 _DAY = f"([1-9][0-9]{{3}}-({_IN_ANY_YEAR})|({_LEAP_YEAR})-0?2-29)"
 _CLOCK = "[T ]([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?"
+_FULL_CLOCK = "[T ]([01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]([.][0-9]{1,6})?"  # which every engine takes as it is
+_FULL_OFFSET = "(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])"
+_SEPARATOR = r"[^%\w]"
 _OFFSET = " ?(Z|UTC|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)"
 
 _MONTHS = (
@@ -65,7 +70,13 @@ _UNIX_UNITS = (("-3e10 AND 1e11", "1"), ("1e11 AND 1e14", "1e3"), ("1e14 AND 1e1
 
 
 def iso_moment(dialect: TextReader, text: str) -> str:
-    return _moment(dialect, f"REPLACE(UPPER({dialect.trim(text)}), '/', '-')")
+    """The usual spellings come first, since they need no rewriting."""
+    instant = dialect.cast_time(f"REPLACE({text}, 'Z', '+00:00')", dialect.instant_type)
+    return case(
+        _as_written(dialect, text),
+        (dialect.matches(text, _DAY + _FULL_CLOCK + _FULL_OFFSET), dialect.moment_of_instant(instant)),
+        *_rewritten(dialect, f"REPLACE(UPPER({dialect.trim(text)}), '/', '-')"),
+    )
 
 
 def unix_moment(dialect: TextReader, text: str) -> str:
@@ -81,39 +92,57 @@ def formatted_moment(dialect: TextReader, text: str, formats: Sequence[str]) -> 
     return f"COALESCE({', '.join(readings)})" if readings[1:] else readings[0]
 
 
-def _moment(dialect: TextReader, text: str, clock: bool = True, offset: bool = True) -> str:
-    cast = dialect.cast_time
-    # Not every engine takes a time without seconds, with nanoseconds, or with every form of offset.
+def _as_written(dialect: TextReader, text: str) -> tuple[str, str]:
+    return dialect.matches(text, f"{_DAY}({_FULL_CLOCK})?"), dialect.cast_time(text, dialect.moment_type)
+
+
+def _rewritten(dialect: TextReader, text: str) -> list[tuple[str, str]]:
+    """Not every engine takes a time without seconds, with nanoseconds, or with every form of offset."""
     full = dialect.substitute(text, "[T ]([0-9]+:[0-9]+)( ?[-+ZU].*|)$", r" \1:00\2")
     full = dialect.substitute(full, "([.][0-9]{6})[0-9]+", r"\1")
     zoned = dialect.substitute(full, " ?(Z|UTC)$", "+00")
     zoned = dialect.substitute(f"{zoned} || '00'", " ?([+-][0-9]{2}):?([0-9]{2})(00)?$", r"\1:\2")
-    branches = [(_DAY, cast(text, dialect.moment_type))]
-    if clock:
-        branches.append((_DAY + _CLOCK, cast(full, dialect.moment_type)))
-    if offset:
-        branches.append((_DAY + _CLOCK + _OFFSET, dialect.moment_of_instant(cast(zoned, dialect.instant_type))))
-    return case(*((dialect.matches(text, pattern), moment) for pattern, moment in branches))
+    instant = dialect.cast_time(zoned, dialect.instant_type)
+    return [
+        (dialect.matches(text, f"{_DAY}({_CLOCK})?"), dialect.cast_time(full, dialect.moment_type)),
+        (dialect.matches(text, _DAY + _CLOCK + _OFFSET), dialect.moment_of_instant(instant)),
+    ]
 
 
 def _by_format(dialect: TextReader, text: str, form: str) -> str:
     pattern, groups = _pattern(form, dialect.name)
     template = f"{groups['year']}-{groups.get('month', 1)}-{groups.get('day', 1)}"
-    clock = "hour" in groups or "offset" in groups
-    if clock:
+    if "hour" in groups or "offset" in groups:
         template += f" {groups.get('hour', 0)}:{groups.get('minute', '00')}:{groups.get('second', '00')}"
         template += (f".{groups['fraction']}" if "fraction" in groups else "") + groups.get("offset", "")
-    iso = dialect.substitute(text, f"^{pattern}$", template)
+    iso = _by_splitting(dialect, text, form, template) or dialect.substitute(text, f"^{pattern}$", template)
     for number, name in enumerate(_MONTHS if "%B" in form else _SHORT_MONTHS if "%b" in form else (), 1):
         iso = f"REPLACE({iso}, '{name}', '{number}')"
     if "%y" in form:  # as strptime has it: 69 is 1969, and 68 is 2068
         iso = dialect.substitute(f"'20' || {iso}", "^20(69|[7-9][0-9])", r"19\1")
     if "%I" in form:
         iso = f"REPLACE({iso}, ' 12:', ' 0:')"
-    moment = _moment(dialect, iso, clock, "offset" in groups)
+    is_full = "offset" not in groups and "fraction" not in groups
+    moment = case(_as_written(dialect, iso)) if is_full else case(*_rewritten(dialect, iso))
     fits = dialect.matches(text, pattern)
     afternoon = [(f"{fits} AND {text} LIKE '%PM%'", dialect.hours_before(moment, -12))] if "%I" in form else []
     return case(*afternoon, (fits, moment))
+
+
+def _by_splitting(dialect: TextReader, text: str, form: str, template: str) -> str | None:
+    """The template filled without a pattern's groups, if those are slow and a separator follows every directive."""
+    form = " ".join(form.replace("%-", "%").split())
+    fields = re.split(_SEPARATOR, form)
+    if not dialect.has_slow_groups or not all(re.fullmatch("(%[^z%])?", field) for field in fields):
+        return None
+    places = [place for place, field in enumerate(fields, 1) if field and _DIRECTIVES[field[1]][0]]
+    marks = "".join(sorted(set(re.findall(_SEPARATOR, form)) - {" "}))
+    if " " in form:  # a day or an hour may be padded with one more
+        text = f"REPLACE({text}, '  ', ' ')"
+    spaced = f"TRANSLATE({text}, {dialect.string(marks)}, '{' ' * len(marks)}')"
+    pieces = re.findall(r"\\\d|[^\\]+", template)
+    filled = [f"SPLIT_PART({spaced}, ' ', {places[int(p[1]) - 1]})" if p[0] == "\\" else f"'{p}'" for p in pieces]
+    return f"({' || '.join(filled)})"
 
 
 def _pattern(form: str, engine: str) -> tuple[str, dict[str, str]]:
