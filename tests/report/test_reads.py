@@ -71,6 +71,10 @@ MIXED = {
         {"model_name": None, "p": MISS, "rival": "rival", "date": DAY_FIRST},
         {"prob": ["p", "rival"]} | PICK,
     ),
+    "columns in ids that repeat, and a text date": (
+        {"model_name": None, "event_id": "customer", "better": "rival", "date": "date::text", "id": "event_id"},
+        {"prob": ["p", "better"], "id": "id"} | REFERENCE,
+    ),
     "a tournament of twelve, in clusters": (
         {"model_name": "model_name || ASCII(MD5(event_id || model_name)) % 4", "customer": "customer"},
         {"cluster": "customer", "events": "any"},
@@ -105,7 +109,7 @@ def test_queries_give_the_same_together_as_apart_where_the_joint_one_fails(repor
     def refuse(rounds, queries):
         raise EngineError("The query is too complex.")
 
-    options = mixed("classes and a certain miss")
+    options = mixed("markets, pending rows and a reference")  # two classes would tie, and rounding name either
     together, page = report(server.source, **options)
     monkeypatch.setattr(Rounds, "_fetch_together", refuse)
     apart, same_page = report(server.source, **options)

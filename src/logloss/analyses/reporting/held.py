@@ -1,6 +1,7 @@
 """A source that has been read once, and the reports on any days and segments of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
@@ -100,31 +101,33 @@ class HeldSource:
     def report(self, view: View = _EVERYTHING) -> Report:
         history, shown = self._history(view), self._window(view)
         calibrations = {} if _is_narrowed(view) else self._calibrations
-        jobs = self._jobs(history, shown, view, calibrations)
-        with self._gathered.rounds.rehearsed(jobs).answering():
-            self._hold_clusters(history, shown)
+        with self._read_together(history, shown, view, calibrations) if reads_are_dear(history) else nullcontext():
             return self._report(history, shown, view, calibrations)
 
-    def _jobs(self, history: PartScan, shown: Window | None, view: View, calibrations: Calibrations) -> list[Job]:
-        """Whatever may read the source, and needs nothing of the others."""
-        if not reads_are_dear(history):
-            return []
+    @contextmanager
+    def _read_together(
+        self, history: PartScan, shown: Window | None, view: View, calibrations: Calibrations
+    ) -> Iterator[None]:
+        """Whatever may read a server's table, and needs nothing of the rest, shares its statements."""
         part = in_window(history, shown)
         scores = scan_for_scores(part.split_by([]))
         scores = scores.take(scores["weight"] > 0)
-        models, series = list(dict.fromkeys(scores.keys.get("model", [None]))), len(scores)
-        jobs: list[Job]
-        if view == _EVERYTHING:  # the health check and the trend's unit both follow from the first totals of clusters
-            health = [*cluster_reads(history, shown, self._check.every), lambda: self._health_of_all]
-            jobs = [partial(_run, health), partial(self._hold_clusters, history, shown)]
-        else:
-            jobs = cluster_reads(history, shown, self._check.every, self._unit)
-        if len(models) > 1:
-            jobs.append(lambda: self._comparisons.of(part))
+        models = list(dict.fromkeys(scores.keys.get("model", [None])))
+        jobs = self._cluster_jobs(history, shown, view)
         # Which models are examined is known only after the comparison, so all are calibrated unless they are many.
-        if not has_cells(history) and not calibrations and (len(models) <= MOST_STUDIES or series <= _MOST_SERIES):
-            jobs.append(lambda: calibrations.update(calibrate_rows(history, shown, models)))
-        return jobs
+        if not has_cells(history) and (len(models) <= MOST_STUDIES or len(scores) <= _MOST_SERIES):
+            jobs.append(lambda: calibrations or calibrations.update(calibrate_rows(history, shown, models)))
+        comparing = [partial(self._comparisons.of, part)] if len(models) > 1 else []
+        with self._gathered.rounds.rehearsed([*jobs, *comparing]).answering():
+            _run(jobs)  # the rehearsal leaves the last one unfinished
+            yield
+
+    def _cluster_jobs(self, history: PartScan, shown: Window | None, view: View) -> list[Job]:
+        """For all rows, the health check and the trend's unit both follow from the first totals of clusters."""
+        if view != _EVERYTHING:
+            return cluster_reads(history, shown, self._check.every, self._unit)
+        health = [*cluster_reads(history, shown, self._check.every), lambda: self._health_of_all]
+        return [partial(_run, health), partial(self._hold_clusters, history, shown)]
 
     def _hold_clusters(self, history: PartScan, shown: Window | None) -> None:
         _run(cluster_reads(history, shown, self._check.every))
