@@ -218,14 +218,23 @@ def test_iso_text_is_read_and_never_raises(load):
     [
         (None, ["31/01/2026", "1/2/2026", "30/02/2026"]),
         ("%b %d, %y %I:%M %p", ["Jan 31, 26 11:59 PM", "Feb 1, 26 12:00 AM", "Feb 30, 26 1:00 AM"]),
+        ("%a %b %d %H:%M:%S %Y", ["Sat Jan 31 23:59:59 2026", "Sun Feb  1 00:00:00 2026", "Sun Feb  1 24:30:00 2026"]),
+        ("%d.%m.%Y %H:%M:%S.%f", ["31.1.2026 23:59:59.999", "01.02.2026 0:00:00.5", "29.02.2026 00:00:00.0"]),
         ("%s", ["1769903999", "1769904000", "1e300"]),
     ],
-    ids=["day first", "words", "unix"],
+    ids=["day first", "words", "padded", "fraction", "unix"],
 )
 def test_other_spellings_of_dates(load, form, texts):
     source = load({"p": [0.5] * 3, "y": [1] * 3, "date": texts})
     result = logloss.score(**source, every="day", date_format=form, skip_invalid=True)
     assert field(result, "n") == {date(2026, 1, 31): 1, date(2026, 2, 1): 1}
+
+
+def test_pending_days_are_named_from_dates_held_as_text(load):
+    days = [f"2026-03-{day:02}T23:30:00Z" for day in range(1, 21) for _ in range(10)]
+    source = load({"p": [0.5] * 200, "y": [0, 1] * 90 + [None] * 20, "date": days})
+    [message] = [each.message for each in logloss.score(**source).findings if each.code == "outcomes_pending"]
+    assert "20 outcomes are still pending on 2 days from 2026-03-19 to 2026-03-20" in message
 
 
 def test_pick_and_horizon(load):

@@ -157,3 +157,29 @@ def test_the_other_commands_read_as_often_as_a_dry_run_says(load, server, comman
 def test_a_rollup_reads_once_and_looks_at_the_ids(load, server, tmp_path):
     for _ in range(2):
         assert reads_of(server, "rollup", table="reads", histogram=True, into=tmp_path / "daily.parquet") == [2, 0]
+
+
+#: SQL for a time held as text, and the reads that `score` then needs to tell which days are pending.
+TEXT_TIMES = {
+    "iso day": ("date::text", 1),
+    "compact": ("TO_CHAR(date, 'YYYYMMDD')::int", 1),
+    "day first": ("TO_CHAR(date, 'DD.MM.YYYY')", 1),
+    "month first": ("TO_CHAR(date, 'FMMM/FMDD/YYYY')", 1),
+    "iso time": ("CASE WHEN i > 1 THEN date || 'T23:30:00.5Z' ELSE '' END", 1),
+    "in UTC": ("date || ' 23:30:00+00'", 1),
+    "an offset": ("date - 1 || 'T23:30:00-05:00'", 3),
+    "words": ("TO_CHAR(date, 'DD Mon YYYY')", 3),
+}
+
+
+@pytest.mark.parametrize("case", TEXT_TIMES)
+@pytest.mark.parametrize("command", ["score", "compare"])
+def test_pending_days_are_told_from_text_in_the_same_read(load, server, case, command):
+    time, reads = TEXT_TIMES[case]
+    outcome = "CASE WHEN date < '2026-03-30' THEN y END"
+    query = log_of("'a', 'b'", date=time, y=outcome, event_id=None if command == "score" else "event_id")
+    before = scans(server, "reads")
+    result = getattr(logloss, command)(server.source, query=query, as_of="2026-04-01")
+    assert (scans(server, "reads") - before)[0] == reads + READS.get(command, 1) - 1
+    [message] = [finding.message for finding in result.findings if finding.code == "outcomes_pending"]
+    assert "12 outcomes are still pending on 2 days from 2026-03-30 to 2026-03-31" in message

@@ -84,6 +84,11 @@ class Scan(ABC):
         """The same rows with the key `day`, if the source has a readable time."""
         return self
 
+    def daily_counts(self) -> Sums | None:
+        """The rows counted by `day`, if the source has a readable time."""
+        dated = self.dated()
+        return dated.sums([], ["day"]) if dated else None
+
     def sums(self, terms: Sequence[Term], by: Sequence[str] = (), *, may_be_empty: bool = False) -> Sums:
         """These terms and the row counts for each combination of keys. Stops at rows that must not pass."""
         sums = self._sums(self._with_own_terms(terms), list(dict.fromkeys(by)))

@@ -58,14 +58,30 @@ def date_formats(engine: Engine, relation: Relation, column: Column, spec: Spec)
         if examples and given != "%s" and not any(_fits(text, given) for text, _ in first):
             raise InputError(f"--date-format {given!r} does not fit {examples[0]!r} in {column.title!r}.")
         return (given,) if examples or any(_fits(text, given) for text, _ in first) else ()
+    return _spellings(column, examples, (text for pairs in answers for pair in pairs for text in pair))
 
+
+def days_written(texts: Sequence[str | None], column: Column, spec: Spec) -> list[date | None]:
+    """The day of each `written_day` that a column holds."""
+    distinct = sorted({text for text in texts if text})
+    forms: Sequence[str]
+    if spec.date_format:
+        forms = (spec.date_format, "%Y-%m-%d", "%Y/%m/%d")
+    else:
+        forms = _spellings(column, _few_of_each_shape(distinct), distinct)
+    days = {text: moment.date() for text in distinct if (moment := _moment(text, forms))}
+    return [days.get(text or "") for text in texts]
+
+
+def _spellings(column: Column, examples: list[str], texts: Iterable[str]) -> tuple[str, ...]:
+    """Those that fit the examples. The other texts are looked at only to tell the day from the month."""
     unambiguous = _fitting(_UNAMBIGUOUS, examples)
     month_first = _fitting(map(_swapped, _DAY_FIRST), examples)
     day_first = tuple(dict.fromkeys([*_fitting(_DAY_FIRST, examples), *map(_swapped, month_first)]))
     if not day_first:
         return unambiguous
     month_first = tuple(map(_swapped, day_first))
-    only_day, only_month, either = _two_readings({text for pair in next(answers) for text in pair}, day_first)
+    only_day, only_month, either = _two_readings(set(texts), day_first)
     if only_day and only_month:
         raise InputError(
             f"{column.title!r} mixes day-first dates ({only_day!r}) with month-first ones ({only_month!r}). "

@@ -12,10 +12,11 @@ from logloss.queries.aggregate import Term, add_up_clusters, add_up_terms, parti
 from logloss.queries.query import Query
 from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.columns import numbered
+from logloss.queries.rows.times import OTHER_SPELLING
 from logloss.queries.together import Grouped, one_statement, rows_of_each
 from logloss.scan.base import Scan
 from logloss.scan.counts import Counts
-from logloss.scan.dates import with_date_formats
+from logloss.scan.dates import days_written, with_date_formats
 from logloss.scan.questions import ClusterTotals, Memory, Question, Totals
 from logloss.scan.refusals import explain_invalid_rows, explain_ties
 from logloss.scan.repeats import RepeatSearch
@@ -121,6 +122,18 @@ class RowScan(Scan):
             return self
         try:
             return RowScan(self.engine, with_date_formats(self.engine, self.rows))
+        except InputError:
+            return None
+
+    def daily_counts(self) -> Sums | None:
+        if not self.roles.time or self.rows.day_key != "written_day":
+            return super().daily_counts()
+        counts = self.sums([], ["written_day"])
+        texts = counts.keys["written_day"]
+        if OTHER_SPELLING in texts:
+            return super().daily_counts()
+        try:
+            return Sums({"day": days_written(texts, self.roles.time, self.spec)}, counts.values)
         except InputError:
             return None
 

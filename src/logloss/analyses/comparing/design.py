@@ -128,8 +128,7 @@ class Design(ABC):
     def _daily_counts(self) -> Sums | None:
         if "day" in self.row_counts.keys:
             return self.row_counts
-        dated = self.lineup.scan.dated()
-        return dated.sums([], ["day"]) if dated else None
+        return self.lineup.scan.daily_counts()
 
     @cached_property
     def _overall(self) -> Scores:

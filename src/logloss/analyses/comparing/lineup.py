@@ -113,8 +113,8 @@ def _count_rows(scan: RowScan, options: CompareOptions, also_by: Sequence[str]) 
     by = list(dict.fromkeys([*rows.keys, "model", *also_by]))
     misses = Term("certain_misses", weight_power=0, statuses=[Status.CERTAIN_MISS])
     questions = [Totals([*COUNT_TERMS, Term("n", counted_rows.unit, 0), misses], by)]
-    if rows.has_known_days and not rows.dialect.rereads_cheaply:
-        questions.append(Totals(COUNT_TERMS, ["day", "model"]))
+    if rows.day_key and not rows.dialect.rereads_cheaply:
+        questions.append(Totals(COUNT_TERMS, [rows.day_key, "model"]))
     clusters, candidates = _possible_clusters(rows, paired=options.events != "separate")
     answers = scan.fetch_together(
         [(add_up_terms(counted_rows.query, each.terms, each.by, rows.dialect), each.by) for each in questions]

@@ -57,15 +57,15 @@ def waiting_days(spec: Spec, daily: Sums, rate: float) -> Sums:
 
 def daily_counts(scan: Scan) -> list[Totals]:
     """What `outcomes_pending` may ask, if that can be foreseen."""
-    return [Totals([], ["day"])] if scan.rows.has_known_days else []
+    return [Totals([], [key])] if (key := scan.rows.day_key) else []
 
 
 def outcomes_pending(scan: Scan, fine: Sums, counts: Counts | None = None) -> list[Finding]:
     """Costs one more query, and only if rows are pending and `fine` has no days."""
-    daily = fine
-    if (counts or Counts.of(fine)).pending and "day" not in fine.keys and (dated := scan.dated()):
-        daily = dated.sums([], ["day"])
-    return pending_finding(scan.spec, waiting_days(scan.spec, daily, rarer_rate(fine))) if "day" in daily.keys else []
+    daily = fine if "day" in fine.keys else None
+    if daily is None and (counts or Counts.of(fine)).pending:
+        daily = scan.daily_counts()
+    return [] if daily is None else pending_finding(scan.spec, waiting_days(scan.spec, daily, rarer_rate(fine)))
 
 
 def pending_finding(spec: Spec, days: Sums) -> list[Finding]:

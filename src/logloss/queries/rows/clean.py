@@ -13,6 +13,7 @@ The columns that later steps can read:
     segment_0..., period, model     keys
     id_0..., cluster_0..., market   keys
     moment, day                     when the forecast was made
+    written_day                     that day as text, for counting rows where `day` cannot be trusted
     resolved, arrived_day           when its question closed, and when its outcome became known
     kept_0..., place                for showing rows
 
@@ -88,6 +89,7 @@ class CleanRows(SourceRows):
         if self.roles.time:
             time = self.time(self.cell(self.roles.time))
             columns |= {"moment": time.moment, "day": time.day, "time_text": time.cell.text}
+            columns["written_day"] = time.written_day
         if self.roles.resolved_at:
             time = self.time(self.cell(self.roles.resolved_at))
             columns |= {"resolved": time.moment, "resolved_text": time.cell.text}

@@ -11,7 +11,7 @@ from logloss.queries.query import merged
 from logloss.queries.rows.cells import Cell
 from logloss.queries.rows.classes import LongForecast, WideForecast
 from logloss.queries.rows.forecasts import BinaryForecast, Forecast
-from logloss.queries.rows.times import Time
+from logloss.queries.rows.times import Time, has_clock
 from logloss.scales import Scale
 from logloss.schema import Column, Kind, Relation
 from logloss.settings.roles import Roles
@@ -125,6 +125,16 @@ class SourceRows:
         """Whether `day` can be trusted. Dates held as text need their spelling looked at first."""
         time = self.roles.time
         return time is not None and (self.roles.needs_time or time.kind.is_time)
+
+    @property
+    def day_key(self) -> str | None:
+        """What tells the rows' days apart with no look at the source. A local file is looked at instead."""
+        if self.has_known_days:
+            return "day"
+        time = self.roles.time
+        if not time or time.kind not in (Kind.TEXT, Kind.INTEGER) or self.dialect.rereads_cheaply:
+            return None
+        return None if has_clock(self.spec.date_format or "") else "written_day"
 
     @property
     def inside_window(self) -> str | None:

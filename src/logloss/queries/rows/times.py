@@ -9,7 +9,10 @@ from logloss.queries.rows.cells import Cell
 from logloss.schema import Kind
 from logloss.settings.window import Window, start_of
 
+#: The `written_day` of a cell that must be parsed in full.
+OTHER_SPELLING = "?"
 _CLOCK_DIRECTIVES = ("%H", "%I", "%s")
+_DAY_SHAPES = ("____-__-__", "20______", "____/__/__", "_/_/____", "_/__/____", "__/_/____", "__/__/____", "__.__.____")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,20 @@ class Time:
         if cell.kind is Kind.TIMESTAMP:
             return cell.dialect.day_of_column(cell.sql, self.zone)
         return cell.dialect.day_of_moment(self.moment, self.zone)
+
+    @property
+    def written_day(self) -> str:
+        """A text for each day, in the usual spellings. Rows can be counted by it before the spelling is known."""
+        text = self.cell.text
+
+        def is_like(*shapes: str) -> str:
+            return "(" + " OR ".join(f"{text} LIKE {self.cell.dialect.string(shape)}" for shape in shapes) + ")"
+
+        spellings = [(is_like(*_DAY_SHAPES), text)]
+        if self.zone == "UTC":
+            is_utc = f"({is_like('%+00', '%+00:00')} OR NOT {is_like('%:%+%', '%:%-%')})"
+            spellings.insert(0, (f"{is_like('____-__-_____:%')} AND {is_utc}", f"LEFT({text}, 10)"))
+        return case(*spellings, (f"NOT {self.cell.blank}", self.cell.dialect.string(OTHER_SPELLING)))
 
     def inside(self, window: Window, spell: Callable[[date], str] | None = None) -> str:
         """A plain range on the raw column, so that partitions and indexes prune.
@@ -82,11 +99,15 @@ class Time:
 
     @property
     def _has_clock(self) -> str:
-        clocked = [form for form in self.formats if any(directive in form for directive in _CLOCK_DIRECTIVES)]
+        clocked = list(filter(has_clock, self.formats))
         colon = f"{self.cell.text} LIKE {self.cell.dialect.string('%:%')}"
         if not clocked:
             return colon
         return f"({colon} OR {self.cell.dialect.parse_moment(self.cell.text, clocked)} IS NOT NULL)"
+
+
+def has_clock(date_format: str) -> bool:
+    return any(directive in date_format for directive in _CLOCK_DIRECTIVES)
 
 
 def _range(column: str, window: Window, start: Callable[[date], str], spare_days: int = 0) -> str:
