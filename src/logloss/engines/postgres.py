@@ -40,6 +40,7 @@ _SETTINGS = {
     "extra_float_digits": "3",  # floats come back with every digit
     "DateStyle": "ISO",
     "jit": "off",  # it saves no time here, and can compile for minutes with no way to cancel
+    "enable_mergejoin": "off",  # with no statistics on a worked-out id, the planner would sort both tables as text
 }
 
 
