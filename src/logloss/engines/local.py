@@ -223,14 +223,12 @@ class LocalEngine(DuckDBEngine):
 
     def _instance(self) -> duckdb.DuckDBPyConnection:
         instance = None if self.access.memory_limit else _SPARE.pop(os.getpid(), None)
-        if instance is None:
-            instance = new_instance(autoload_known_extensions=False)  # such as the one that fetches URLs
-            instance.execute("SET disable_parquet_prefetching = true")  # from a disk it only adds a copy
-        return instance
+        return instance or new_instance(autoload_known_extensions=False)  # such as the one that fetches URLs
 
     def _open(self, database: str) -> duckdb.DuckDBPyConnection:
         """Whatever this run creates goes with the database that it is given here."""
-        return run_each(super()._open(database), "ATTACH ':memory:' AS scratch", "USE scratch")
+        from_disk = "SET disable_parquet_prefetching = true"  # there it only adds a copy of what is read
+        return run_each(super()._open(database), from_disk, "ATTACH ':memory:' AS scratch", "USE scratch")
 
     def _release(self, instance: duckdb.DuckDBPyConnection) -> None:
         has_spilled = Path(self.scratch.name, "spill").exists()  # its folder could then no longer be changed
