@@ -112,7 +112,7 @@ def add_up_clusters(
         rows, weight = rows.where("tried_rows", "copies > 0"), f"copies * {weight}"
     totals = {name: f"SUM({_times(weight, value)})" for name, value in {"weight": "1", **values}.items()}
     query = rows.where("scored_rows", f"{IS_SCORED} AND weight > 0" if weighted else IS_SCORED)
-    query = query.group("cluster_totals", [*by, *clusters], totals)
+    query = query.group("cluster_totals", [*by, *clusters], totals).held(dialect.holding if by else "")
 
     over = f"OVER ({dialect.partition(by)})"
     query = query.derive("group_totals", {f"all_{name}": f"SUM({name}) {over}" for name in ("weight", *means)})

@@ -19,6 +19,7 @@ class _Step:
     grouped: bool = False  # by the carried columns
     ending: str = ""
     join: str = ""
+    holding: str = ""  # a dialect's word for keeping the step's rows
     rejoined: str = ""  # FROM and WHERE of further rows, which have all its columns already
 
 
@@ -65,6 +66,10 @@ class Query:
         """Close the last step with a clause such as a dialect's fence."""
         return replace(self, steps=(*self.steps[:-1], replace(self.steps[-1], ending=clause)))
 
+    def held(self, holding: str) -> "Query":
+        """Have the last step's rows worked out once, where the planner would repeat the work for each use."""
+        return replace(self, steps=(*self.steps[:-1], replace(self.steps[-1], holding=holding)))
+
     def sql(self, columns: Sequence[str], order_by: str = "", limit: int | None = None) -> str:
         """The SELECT for these columns, in this order."""
         chain = self._chain(columns, order_by)
@@ -73,7 +78,8 @@ class Query:
             tail += f"\nLIMIT {limit}"
         sources = [f"{self.relation} AS source", *(step.name for step, _ in chain)]
         selects = [_select(*link, source) for link, source in zip(chain, sources, strict=False)]
-        ctes = [f"{step.name} AS (\n{select}\n)" for (step, _), select in zip(chain[:-1], selects, strict=False)]
+        named = zip((step for step, _ in chain[:-1]), selects, strict=False)
+        ctes = [f"{step.name} AS {step.holding}(\n{select}\n)" for step, select in named]
         final = _select(*chain[-1], sources[-2], indent="") + tail
         return "WITH " + ",\n".join(ctes) + "\n" + final if ctes else final
 

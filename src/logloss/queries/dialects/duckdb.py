@@ -23,6 +23,7 @@ class DuckDB(Dialect):
     prefers_keys_without_null = True
     rereads_cheaply = True
     maps_lists = True
+    holding = "MATERIALIZED "
     casts_booleans = True
     reads_files = True
 
