@@ -1,3 +1,3 @@
 """The release. The package's metadata reads it from here."""
 
-VERSION = "0.2.0"
+VERSION = "0.2.1"

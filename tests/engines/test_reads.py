@@ -49,7 +49,8 @@ def reads_of(server, command, **options):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_command_keeps_to_its_reads_and_its_window(load, server, case):
+def test_a_command_keeps_to_its_reads_and_its_window(load, server, case, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where `report` writes
     command, options, most = CASES[case]
     inside, before = reads_of(server, command, table="reads", **options)
     assert READS.get(command, 1) == most  # which --dry-run goes by

@@ -31,7 +31,7 @@ def one_statement(parts: Sequence[Grouped], dialect: Dialect, limit: int) -> str
     """For queries that begin with the same steps. Each row has its part's number, all parts' keys, and its sums."""
     trunk, needed, rests = branches([part.query for part in parts], [part.columns for part in parts], _SHARED)
     keys, width = _keys(parts), max(len(part.names) for part in parts)
-    tables, selects = [f"{_SHARED} AS (\n{trunk.sql(needed)}\n)"], []
+    tables, selects = [f"{_SHARED} AS {dialect.holding}(\n{trunk.sql(needed)}\n)"], []
     for number, (part, rest) in enumerate(zip(parts, rests, strict=True)):
         cells = [key if place == number else "NULL" for place, key in keys]
         cells += [dialect.to_double(name) for name in (*part.names, *["NULL"] * (width - len(part.names)))]

@@ -39,6 +39,11 @@ class RowScan(Scan):
     def query(self) -> Query:
         return self.steps or self.rows.query
 
+    @property
+    def rereads_cheaply(self) -> bool:
+        """Whether questions are better asked one by one than in one statement."""
+        return self.rows.dialect.rereads_cheaply and not self.rows.are_slow_to_make
+
     def continued(self, query: Query) -> "RowScan":
         """A scan of `self.query` with further steps, such as one that derives a key to group by."""
         clusters = None if self.clusters_are_open else self.clusters
@@ -81,9 +86,12 @@ class RowScan(Scan):
     def clusters_are_open(self) -> bool:
         """A probe is quicker than holding the rows for both a look and the sums. But a command makes only one."""
         engine = self.engine
-        if self.known_clusters is not None or self.roles.clusters or self.spec.independent or not engine.shares_rows:
+        if self.known_clusters is not None or self.roles.clusters or self.spec.independent:
             return False
-        return (engine.bills_reads or bool(engine.queries) or not self.may_probe) and self._search.is_open
+        if self.rows.dialect.rereads_cheaply:
+            return not self.rereads_cheaply and self._search.is_open
+        has_no_probe_left = engine.bills_reads or bool(engine.queries) or not self.may_probe
+        return engine.shares_rows and has_no_probe_left and self._search.is_open
 
     def cluster_sums(self, values: Mapping[str, str], by: Sequence[str], means: Sequence[str] = ()) -> Sums:
         return self.answer(ClusterTotals(values, by, means))
@@ -152,7 +160,7 @@ class RowScan(Scan):
 
     def fetch_together(self, queries: Sequence[tuple[Query, Sequence[str]]]) -> list[Sums]:
         """As `fetch_sums` for each of several queries that continue `self.query`, in one read of a server's table."""
-        if len(queries) == 1 or self.rows.dialect.rereads_cheaply:
+        if len(queries) == 1 or self.rereads_cheaply:
             return [self.fetch_sums(query, by) for query, by in queries]
         return self._fetch_parts([Grouped(query, by) for query, by in queries])
 
@@ -238,7 +246,7 @@ def foreseen_together(readings: Sequence[Reading]) -> list[RowScan]:
         for (scan, _), memory in zip(readings, memories, strict=True)
     ]
     wanted = [(memory, question) for memory, own in zip(memories, asked, strict=True) for question in own]
-    if len(wanted) < 2 or scans[0].rows.dialect.rereads_cheaply:
+    if len(wanted) < 2 or scans[0].rereads_cheaply:
         return scans
     held = sum(map(bool, asked)) > 1 or not all(isinstance(question, Totals) for _, question in wanted)
     parts = [part for scan, own in zip(scans, asked, strict=True) for part in scan._parts(own, are_rows_held=held)]

@@ -39,5 +39,10 @@ class SideBySideScan(MeetingScan):
 
     events: SideBySide
 
+    @property
+    def rereads_cheaply(self) -> bool:
+        """Its sums take a way of their own, which a joint statement would miss."""
+        return True
+
     def _sums(self, terms: Sequence[Term], by: Sequence[str]) -> Sums:
         return self.fetch_sums(self.events.add_up(terms, by), by)

@@ -27,7 +27,7 @@ class Dialect(ABC):
     prefers_keys_without_null = False
     #: Ends a subquery whose expressions the planner would otherwise repeat at each use.
     fence = ""
-    #: Marks a subquery that the planner would otherwise run twice, to total it by group beside its own rows.
+    #: Marks a subquery that the planner would otherwise run again for each use.
     holding = ""
     decimals_hold_nan = False
     casts_booleans = False

@@ -127,6 +127,11 @@ class SourceRows:
         return time is not None and (self.roles.needs_time or time.kind.is_time)
 
     @property
+    def are_slow_to_make(self) -> bool:
+        """Whether they take a join or a grouping by id, which costs more than holding them for several questions."""
+        return self.spec.outcomes is not None or self.spec.pick != "all" or self.roles.class_column is not None
+
+    @property
     def day_key(self) -> str | None:
         """What tells the rows' days apart with no look at the source. A local file is looked at instead."""
         if self.has_known_days:
