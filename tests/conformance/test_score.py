@@ -220,9 +220,10 @@ def test_iso_text_is_read_and_never_raises(load):
         ("%b %d, %y %I:%M %p", ["Jan 31, 26 11:59 PM", "Feb 1, 26 12:00 AM", "Feb 30, 26 1:00 AM"]),
         ("%a %b %d %H:%M:%S %Y", ["Sat Jan 31 23:59:59 2026", "Sun Feb  1 00:00:00 2026", "Sun Feb  1 24:30:00 2026"]),
         ("%d.%m.%Y %H:%M:%S.%f", ["31.1.2026 23:59:59.999", "01.02.2026 0:00:00.5", "29.02.2026 00:00:00.0"]),
+        ("%d/%m/%Y %H:%M", ["31/01/2026    9:30", "01/02/2026   00:00", "30/02/2026   00:00"]),
         ("%s", ["1769903999", "1769904000", "1e300"]),
     ],
-    ids=["day first", "words", "padded", "fraction", "unix"],
+    ids=["day first", "words", "padded", "fraction", "wide gaps", "unix"],
 )
 def test_other_spellings_of_dates(load, form, texts):
     source = load({"p": [0.5] * 3, "y": [1] * 3, "date": texts})

@@ -115,7 +115,9 @@ def _by_format(dialect: TextReader, text: str, form: str) -> str:
     if "hour" in groups or "offset" in groups:
         template += f" {groups.get('hour', 0)}:{groups.get('minute', '00')}:{groups.get('second', '00')}"
         template += (f".{groups['fraction']}" if "fraction" in groups else "") + groups.get("offset", "")
-    iso = _by_splitting(dialect, text, form, template) or dialect.substitute(text, f"^{pattern}$", template)
+    iso = dialect.substitute(text, f"^{pattern}$", template)
+    if split := _by_splitting(dialect, text, form, template):
+        iso = case((f"{text} LIKE '%   %'", iso), otherwise=split)  # wider gaps would shift the fields
     for number, name in enumerate(_MONTHS if "%B" in form else _SHORT_MONTHS if "%b" in form else (), 1):
         iso = f"REPLACE({iso}, '{name}', '{number}')"
     if "%y" in form:  # as strptime has it: 69 is 1969, and 68 is 2068
