@@ -167,6 +167,7 @@ TEXT_TIMES = {
     "month first": ("TO_CHAR(date, 'FMMM/FMDD/YYYY')", 1),
     "iso time": ("CASE WHEN i > 1 THEN date || 'T23:30:00.5Z' ELSE '' END", 1),
     "in UTC": ("date || ' 23:30:00+00'", 1),
+    "named UTC": ("date || ' 23:30:00 UTC'", 1),
     "an offset": ("date - 1 || 'T23:30:00-05:00'", 3),
     "words": ("TO_CHAR(date, 'DD Mon YYYY')", 3),
 }
@@ -183,3 +184,11 @@ def test_pending_days_are_told_from_text_in_the_same_read(load, server, case, co
     assert (scans(server, "reads") - before)[0] == reads + READS.get(command, 1) - 1
     [message] = [finding.message for finding in result.findings if finding.code == "outcomes_pending"]
     assert "12 outcomes are still pending on 2 days from 2026-03-30 to 2026-03-31" in message
+
+
+@pytest.mark.parametrize("ending", [" 23:30:00 PST", " 23:30:00 America/Lima", " ??:??"])
+def test_no_pending_days_are_named_from_times_that_cannot_be_read(load, server, ending):
+    query = log_of(date=f"date || '{ending}'", y="CASE WHEN date < '2026-03-30' THEN y END")
+    result = logloss.score(server.source, query=query, as_of="2026-04-01")
+    assert result.counts["pending"] == 6
+    assert "outcomes_pending" not in [finding.code for finding in result.findings]

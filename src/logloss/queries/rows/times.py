@@ -57,7 +57,8 @@ class Time:
 
         spellings = [(is_like(*_DAY_SHAPES), text)]
         if self.zone == "UTC":
-            is_utc = f"({is_like('%+00', '%+00:00')} OR NOT {is_like('%:%+%', '%:%-%')})"
+            ends_plainly = f"RIGHT({text}, 1) IN ({self.cell.dialect.strings(list('0123456789Z'))})"  # not with PST
+            is_utc = f"({is_like('%+00', '%+00:00', '%UTC')} OR ({ends_plainly} AND NOT {is_like('%:%+%', '%:%-%')}))"
             spellings.insert(0, (f"{is_like('____-__-_____:%')} AND {is_utc}", f"LEFT({text}, 10)"))
         return case(*spellings, (f"NOT {self.cell.blank}", self.cell.dialect.string(OTHER_SPELLING)))
 
