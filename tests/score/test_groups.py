@@ -62,6 +62,11 @@ def test_dates_that_read_one_way(spelling):
     assert sizes(dated(written, every="day")) == {("2026-02-01",): 1, ("2026-03-14",): 1}
 
 
+def test_bad_clocks_do_not_hide_the_date_that_decides():
+    written = ["01/02/2026 10:00", "14/03/2026 --:--", "14/03/2026 10:00", "14/03/2026 24:30"]
+    assert sizes(dated(written, every="day", skip_invalid=True)) == {("2026-02-01",): 1, ("2026-03-14",): 1}
+
+
 def test_the_whole_column_decides_between_day_and_month():
     assert sizes(dated(["01/02/2026"] * 5000 + ["03/14/2026"], every="month"))[("2026-01-01",)] == 5000
 
@@ -71,6 +76,8 @@ def test_the_whole_column_decides_between_day_and_month():
     [
         (["01/02/2026"], {}, "--date-format '%d/%m/%Y' or --date-format '%m/%d/%Y'"),
         (["14/03/2026", "03/14/2026"], {}, "mixes"),
+        (["01/02/2026 --:--", "01/02/2026 10:00", "01/02/2026 24:00"], {"skip_invalid": True}, "'%d/%m/%Y %H:%M' or"),
+        (["14/03/0000", "14/03/2026", "14/03/9999", "03/14/2026"], {"skip_invalid": True}, "mixes"),
         (["01/02/26"], {"date_format": "%d/%m/%Y"}, "does not fit"),
         (["46023"], {}, "day numbers"),
     ],

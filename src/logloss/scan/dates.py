@@ -19,6 +19,7 @@ from logloss.settings.spec import Spec
 _FIRST_CELLS = 2000
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", ", %H:%M:%S", ", %I:%M:%S %p")
 _DAY_FIRST = ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y")
+_THREE_NUMBERS = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2(\d\d){1,2}\b")
 _UNAMBIGUOUS = (
     *("%Y%m%d", "%Y.%m.%d", "%Y-%m-%d", "%Y/%m/%d", "%d-%b-%Y", "%d/%b/%Y", "%d%b%Y"),
     *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%b. %d, %Y"),
@@ -88,7 +89,7 @@ def _spellings(column: Column, examples: list[str], texts: Iterable[str]) -> tup
             "Correct them, or say which are right with --date-format."
         )
     if either and not only_day and not only_month:
-        form = next((form for form in day_first if _fits(either, form)), day_first[0])
+        form = next(form for text in (either, *examples) for form in day_first if _moment(text, [form, _swapped(form)]))
         raise InputError(
             f"{either!r} in {column.title!r} reads both day first and month first. "
             f"Say which with --date-format '{form}' or --date-format '{_swapped(form)}'."
@@ -97,11 +98,18 @@ def _spellings(column: Column, examples: list[str], texts: Iterable[str]) -> tup
 
 
 def _two_readings(texts: Iterable[str], day_first: Sequence[str]) -> tuple[str, str, str]:
-    """An example, if there is one, of a date that reads only day first, only month first, and both ways."""
+    """An example, if there is one, of a date that reads only day first, only month first, and both ways.
+
+    Only its first two numbers count: it stands for all that begin so, whatever is wrong with its year or its clock.
+    """
     only_day = only_month = either = ""
-    month_first = list(map(_swapped, day_first))
+    separators = {form[len("%d")] for form in day_first}
     for text in sorted(texts, reverse=True):
-        dmy, mdy = _moment(text, day_first), _moment(text, month_first)
+        found = _THREE_NUMBERS.match(text)
+        if not found or found[2] not in separators:
+            continue
+        in_leap_year = f"{found[1]} {found[3]} 2000"
+        dmy, mdy = _moment(in_leap_year, ["%d %m %Y"]), _moment(in_leap_year, ["%m %d %Y"])
         if dmy and not mdy:
             only_day = text
         elif mdy and not dmy:
