@@ -122,3 +122,22 @@ def test_rows_that_duckdb_would_read_otherwise_stay_on_the_server(load, server):
     with closing(OpenSource(StartedWith(server.connection, options))) as source:
         counts = source.sums_by([]).report().summary.counts
     assert counts["invalid"] and counts == logloss.score(server.source, **options).counts
+
+
+def scored_by_the_page(server, options):
+    with closing(OpenSource(StartedWith(server.connection, options))) as source:
+        return source.sums_by([]).report().summary.counts["scored"]
+
+
+def test_the_page_goes_on_without_a_copy_that_fails(load, server, monkeypatch):
+    def fail(copy, *given):
+        raise logloss.EngineError("The query ran too long.")
+
+    monkeypatch.setattr(MemoryCopy, "fill", fail)
+    [expected] = server.run("SELECT COUNT(y) AS n FROM board_log_rows WHERE date >= '2026-01-01'")
+    assert scored_by_the_page(server, SOURCE | CLUSTERS) == expected["n"]
+
+
+def test_an_endless_date_in_an_unused_column_does_not_stop_the_page(load, server):
+    query = "SELECT date, p, y, DATE 'infinity' AS valid_until FROM board_log WHERE model_name = 'm1'"
+    assert scored_by_the_page(server, {"query": query}) == 1470

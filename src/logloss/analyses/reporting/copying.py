@@ -10,7 +10,7 @@ from logloss import limits
 from logloss.analyses.monitoring.pooling import model_columns
 from logloss.analyses.reporting.gathering import Gathered, finest_sums, reads_are_dear
 from logloss.engines.fetching import MemoryCopy
-from logloss.errors import InputError
+from logloss.errors import Error
 from logloss.queries.rows.columns import MADE_BEFORE
 from logloss.scan.base import Scan
 from logloss.scan.counts import COUNTS, Counts
@@ -30,7 +30,7 @@ def copy_rows(
     most_rows = limits.COPIED_CELLS // len(columns)
     if _count_rows(scan, gathered) > most_rows:
         return scan, gathered
-    with ExitStack() as unless_kept, suppress(InputError):
+    with ExitStack() as unless_kept, suppress(Error):  # past --timeout, say, the server can still answer each click
         engine = MemoryCopy(scan.engine)
         unless_kept.callback(engine.close)
         relation = engine.fill(scan.rows.relation, columns, gathered.rounds.window, most_rows)

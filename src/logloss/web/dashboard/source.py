@@ -118,9 +118,9 @@ class OpenSource:
         self._drop(slice(None))
 
     def _first_sums(self) -> HeldSource:
-        """Also by the columns that a click is likely to ask for, unless that makes too many sums."""
-        if likely := few_valued(self.scan, list(self.columns.values())):
-            with suppress(InputError):
+        """Also by the columns that a click is likely to ask for, unless they are unreadable or make too many sums."""
+        with suppress(InputError):
+            if likely := few_valued(self.scan, list(self.columns.values())):
                 return self._read(likely)
         return self._read([])
 
