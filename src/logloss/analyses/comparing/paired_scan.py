@@ -19,18 +19,11 @@ def scan_pairs(engine: Engine, pairing: Pairing) -> RowScan:
     elif few and not rows.spec.averages and not rows.spec.trials:  # a model has one row for each event
         events, clashes = from_rows(pairing), Clashes(rows)
     else:
-        return PairedScan(engine, rows, paired_by_windows(pairing), clusters, clashes=Clashes(rows))
+        return MeetingScan(engine, rows, paired_by_windows(pairing), clusters, clashes=Clashes(rows))
     is_slow_to_repeat = bool(clusters) and (clashes is not None or pairing.metric == "auc")
     if few and rows.dialect.rereads_cheaply and not is_slow_to_repeat:
         return SideBySideScan(engine, rows, events.paired(), clusters, clashes=clashes, events=events)
-    return PairedScan(engine, rows, events.paired(), clusters, clashes=clashes)
-
-
-class PairedScan(MeetingScan):
-    @property
-    def rereads_cheaply(self) -> bool:
-        """Pairing takes longer than reading, so even on files all sums come from one statement."""
-        return False
+    return MeetingScan(engine, rows, events.paired(), clusters, clashes=clashes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
