@@ -95,11 +95,11 @@ def _plain(rows: int) -> Iterator[Job]:
     named, gaps = serving_logs.events(rows, id_name="event_id"), serving_logs.with_gaps(rows)
     local_day = pl.col("timestamp").dt.replace_time_zone("UTC").dt.convert_time_zone(ZONE).dt.date()
 
-    def by(key: pl.Expr) -> list[float]:
-        return _run(pl.scan_parquet(events).group_by(key=key).agg(loss=_loss().mean())).sort("key")["loss"].to_list()
+    def by(key: pl.Expr, source: Path = events) -> list[float]:
+        return _run(pl.scan_parquet(source).group_by(key=key).agg(loss=_loss().mean())).sort("key")["loss"].to_list()
 
-    def groups(command: Callable[..., Any], **options: Any) -> list[float]:
-        found = sorted(command(events, **options).groups, key=lambda group: str(group["key"].get("segment", "")))
+    def groups(command: Callable[..., Any], source: Path = events, **options: Any) -> list[float]:
+        found = sorted(command(source, **options).groups, key=lambda group: str(group["key"].get("segment", "")))
         return [group["log_loss"] for group in found]
 
     yield (
@@ -114,6 +114,14 @@ def _plain(rows: int) -> Iterator[Job]:
     yield "by segment", partial(groups, logloss.score, by="segment"), partial(by, pl.col("segment")), 0.45, 0.8
     yield "`drift`", partial(groups, logloss.drift), partial(by, pl.col("timestamp").dt.truncate("1w")), 0.45, 0.8
     yield "CSV", partial(_score, csv), lambda: _mean(pl.scan_csv(csv)), 0.3, 0.5
+    time = pl.col("timestamp")
+    for words, sql_type, moment in (
+        ("with a zone", "TIMESTAMPTZ", time),
+        ("as text", "VARCHAR", time.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%#z")),
+    ):
+        log = serving_logs.with_times_as(rows, sql_type)
+        weekly = partial(by, moment.dt.truncate("1w"), log)
+        yield f"`drift`, times {words}", partial(groups, logloss.drift, log), weekly, None, None
     yield (
         "`score`, looking for a repeated `event_id`",
         partial(_score, named),

@@ -21,6 +21,12 @@ def with_gaps(rows: int) -> Path:
     return cached(f"gaps-{rows}.parquet", f"SELECT * EXCLUDE (i) REPLACE ({gaps}) FROM ({_events(rows)})")
 
 
+def with_times_as(rows: int, sql_type: str) -> Path:
+    """The same, with the times in another type."""
+    times = f"(timestamp || '+00')::{sql_type} AS timestamp"
+    return cached(f"times-{rows}-{sql_type}.parquet", f"SELECT * EXCLUDE (i) REPLACE ({times}) FROM ({_events(rows)})")
+
+
 def two_models(rows: int) -> Path:
     one = f"SELECT payment, timestamp, segment, '{{}}' AS model, {{}} AS p, y FROM ({_events(rows // 2)})"
     return cached(f"two-models-{rows}.parquet", f"{one.format('a', 'p')} UNION ALL {one.format('b', 'rival')}")

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from datetime import date
 
+import pandas as pd
 import pytest
 
 import logloss
@@ -137,3 +138,14 @@ def test_the_worst_of_many_rows_are_those_that_rows_lists(has_tail):
     assert [row["row"] for row in study.worst.rows] == [
         row["row"] for row in logloss.rows(log, worst=10, keep="row").rows
     ]
+
+
+def test_copies_of_a_model_do_not_narrow_the_health_checks_interval():
+    one = LOG[LOG.model == "champion"]
+    with holding(pd.concat([one.assign(model=name) for name in "abc"])) as (held, _):
+        pooled = held.report(View(since=MAY)).health
+    alone = logloss.score(one, since=MAY).overall
+    [skill] = [check for check in pooled.checks if check["name"] == "min_skill" and not check["key"]]
+    assert [skill["ci_lower"], skill["ci_upper"]] == pytest.approx(
+        [alone["skill_ci_lower"], alone["skill_ci_upper"]], rel=0.01
+    )

@@ -26,7 +26,7 @@ class HealthCheck:
     def of_view(self, history: PartScan, shown: Window | None, *, live: bool = True) -> CheckResult:
         """From the sums that are held. Models that share events are taken to err together on them."""
         if self.gathered.models_share_events:
-            history = history.with_rows(history.rows.with_spec(independent=True))  # then check discounts the copies
+            history = history.discounting_copies()
         return self._run(self._with_periods(history), shown, live)
 
     def of_source(self, shown: Window | None) -> CheckResult:

@@ -35,6 +35,7 @@ class PartScan(Scan):
 
     store: Store
     chosen: Mapping[Column, Any] = field(default_factory=dict)
+    holds_copies: bool = False  # see `discounting_copies`
 
     def with_rows(self, rows: CleanRows) -> "PartScan":
         return replace(self, rows=rows)
@@ -44,6 +45,10 @@ class PartScan(Scan):
 
     def split_by(self, segments: Sequence[Column]) -> "PartScan":
         return self.with_rows(self.rows.with_roles(segments=tuple(segments)))
+
+    def discounting_copies(self) -> "PartScan":
+        """For several models' forecasts of the same events, which are then taken to err together."""
+        return replace(self, rows=self.rows.with_spec(independent=True), holds_copies=True)
 
     def where(self, condition: str) -> Scan:
         return self.as_rows().where(condition)
@@ -57,6 +62,10 @@ class PartScan(Scan):
     @property
     def clusters(self) -> tuple[str, ...]:
         return self.store.scan.clusters
+
+    @property
+    def models_share_events(self) -> bool:
+        return self.holds_copies
 
     @property
     def cuts_days(self) -> bool:
