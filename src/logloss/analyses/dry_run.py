@@ -68,4 +68,4 @@ def _uncounted_reads(command: str, options: Mapping[str, Any]) -> Iterator[str]:
     if command == "recalibrate" and options.keys() & {"classes", "class_column"}:
         yield "With classes, each step of the fit takes a further read."
     if command in ("score", "compare", "slices") and not Spec.of(options).needs_time:
-        yield "If dates are held as text and outcomes are pending, counting those by day takes two further reads."
+        yield "If dates are held as text and outcomes are pending, counting those by day can take two further reads."
