@@ -98,3 +98,16 @@ def page(browser):
     yield page
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def showing(page, serving):
+    """As `serving`, but the page leaves first, so that a late request of its own meets no stopped server."""
+
+    @contextlib.contextmanager
+    def start(*arguments):
+        with serving(*arguments) as server:
+            yield server
+            page.goto("about:blank")
+
+    return start

@@ -161,8 +161,8 @@ def narrow_to_the_incident(page):
     assert view_of(page) == HIT_VIEW | {"by": "channel"}
 
 
-def test_a_file_is_narrowed_by_controls_and_clicks_and_a_link_restores_the_view(page, serving, file):
-    with serving(file, "--by", "country") as server:
+def test_a_file_is_narrowed_by_controls_and_clicks_and_a_link_restores_the_view(page, showing, file):
+    with showing(file, "--by", "country") as server:
         page.goto(server.address)
         board = page.locator("#board")
         board.locator("figure", has_text="Log loss by week").locator("[data-narrow]").last.hover()
@@ -192,9 +192,9 @@ def test_a_file_is_narrowed_by_controls_and_clicks_and_a_link_restores_the_view(
         assert fits(page)
 
 
-def test_a_rollup_in_the_browser(page, serving, file, tmp_path):
+def test_a_rollup_in_the_browser(page, showing, file, tmp_path):
     logloss.rollup(file, by=["model", "country", "channel"], into=tmp_path / "daily.parquet")
-    with serving(tmp_path / "daily.parquet") as server:
+    with showing(tmp_path / "daily.parquet") as server:
         page.goto(server.address)
         narrow_to_the_incident(page)
         page.locator(".strip i[data-narrow]").first.hover()
@@ -206,8 +206,8 @@ def test_a_rollup_in_the_browser(page, serving, file, tmp_path):
 
 
 @pytest.mark.parametrize("load", ["postgres"], indirect=True)
-def test_postgres_in_the_browser(page, serving, load):
-    with serving(load.source, "--table", load.table(ROWS)) as server:
+def test_postgres_in_the_browser(page, showing, load):
+    with showing(load.source, "--table", load.table(ROWS)) as server:
         page.goto(server.address)
         narrow_to_the_incident(page)
         page.get_by_label("Filter by another column").select_option("shop")
