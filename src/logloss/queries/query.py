@@ -173,7 +173,7 @@ def _select(step: _Step, columns: Sequence[str], source: str, indent: str = "  "
     lines = ["SELECT" + (",".join(items) or " 1 AS one"), f"FROM {source}{step.join}"]
     lines += [f"WHERE {step.where}"] if step.where else []
     lines += ["GROUP BY " + ", ".join(step.carried)] if step.grouped and step.carried else []
-    if step.rejoined:  # first, since DuckDB then need not hold them while the others are worked on
+    if step.rejoined:  # in this order DuckDB is a few percent quicker
         lines.insert(0, f"SELECT {', '.join(columns) or '1 AS one'} FROM {step.rejoined} UNION ALL")
     lines += [step.ending] if step.ending else []
     return "\n".join(indent + line for line in lines)

@@ -21,6 +21,7 @@ _STATUSES = {
 COUNT_TERMS = tuple(
     Term(name, weight_power=0, statuses=statuses, per_source_row=True) for name, statuses in _STATUSES.items()
 )
+CERTAIN_MISSES = Term("certain_misses", weight_power=0, statuses=[Status.CERTAIN_MISS])
 
 _CHANCE = case(("p > 1e-50", "p"), otherwise=0)  # some engines refuse to underflow
 _EXPECTED, _SPREAD = f"trials * {_CHANCE}", f"{_CHANCE} * (1 - p)"
@@ -73,7 +74,7 @@ def score_terms(rows: CleanRows) -> list[Term]:
     terms = [
         *size_terms(rows),
         *moment_terms("loss", "loss"),
-        Term("certain_misses", weight_power=0, statuses=[Status.CERTAIN_MISS]),
+        CERTAIN_MISSES,
         Term("exact_loss", exact_loss, precise=True),
         Term("ordinary_loss", exact_loss, statuses=ordinary),
         Term("capped_loss", factor=cap, statuses=extreme),

@@ -15,8 +15,7 @@ from logloss.queries.aggregate import Term, add_up_terms
 from logloss.queries.rows.clean import CleanRows
 from logloss.queries.rows.columns import numbered
 from logloss.queries.rows.forecasts import REFERENCE_CLIP
-from logloss.queries.rows.status import Status
-from logloss.queries.terms import COUNT_TERMS
+from logloss.queries.terms import CERTAIN_MISSES, COUNT_TERMS
 from logloss.scan.questions import Memory, Totals
 from logloss.scan.rows import RowScan
 from logloss.settings.roles import Finder, NoColumn, inventory
@@ -111,8 +110,7 @@ def _count_rows(scan: RowScan, options: CompareOptions, also_by: Sequence[str]) 
     rows = scan.rows
     counted_rows = _quick_to_count(rows) if options.events == "shared" else rows
     by = list(dict.fromkeys([*rows.keys, "model", *also_by]))
-    misses = Term("certain_misses", weight_power=0, statuses=[Status.CERTAIN_MISS])
-    questions = [Totals([*COUNT_TERMS, Term("n", counted_rows.unit, 0), misses], by)]
+    questions = [Totals([*COUNT_TERMS, Term("n", counted_rows.unit, 0), CERTAIN_MISSES], by)]
     if rows.day_key and not rows.dialect.rereads_cheaply:
         questions.append(Totals(COUNT_TERMS, [rows.day_key, "model"]))
     clusters, candidates = _possible_clusters(rows, paired=options.events != "separate")

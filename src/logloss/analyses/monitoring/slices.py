@@ -12,7 +12,7 @@ from logloss.analyses.monitoring.slice_sources import HistogramSource, RowSource
 from logloss.analyses.scoring.evidence import Evidence
 from logloss.analyses.scoring.fields import scan_for_scores, score_clusters, score_totals, scores_by
 from logloss.analyses.scoring.findings import certain_misses, findings_of, several_models
-from logloss.analyses.scoring.maturity import daily_counts, outcomes_pending
+from logloss.analyses.scoring.maturity import outcomes_pending, pending_questions
 from logloss.analyses.scoring.misreadings import hard_labels, looks_inverted
 from logloss.errors import InputError
 from logloss.opening.open import open_rows
@@ -52,7 +52,7 @@ def slices_scan(scan: RowScan) -> SlicesResult:
     _check_searchable(scan)
     scan = banded_for_slices(scan)
     whole = RowScan(scan.engine, scan.rows.with_roles(segments=()), scan.query, scan.clusters)
-    whole = whole.foreseeing(score_totals(whole), score_clusters(whole), *daily_counts(whole))
+    whole = whole.foreseeing(score_totals(whole), score_clusters(whole), *pending_questions(whole))
     fine = scan_for_scores(whole)
     return _result(scan, whole, fine, Search.of(RowSource(scan)))
 

@@ -55,13 +55,13 @@ def waiting_days(spec: Spec, daily: Sums, rate: float) -> Sums:
     return Sums(days.keys, {**days.values, **around}).take(waits)
 
 
-def daily_counts(scan: Scan) -> list[Totals]:
+def pending_questions(scan: Scan) -> list[Totals]:
     """What `outcomes_pending` may ask, if that can be foreseen."""
     return [Totals([], [key])] if (key := scan.rows.day_key) else []
 
 
 def outcomes_pending(scan: Scan, fine: Sums, counts: Counts | None = None) -> list[Finding]:
-    """Costs one more query, and only if rows are pending and `fine` has no days."""
+    """Reads again only if rows are pending, `fine` has no days, and `pending_questions` were not foreseen."""
     daily = fine if "day" in fine.keys else None
     if daily is None and (counts or Counts.of(fine)).pending:
         daily = scan.daily_counts()

@@ -6,7 +6,7 @@ from logloss.analyses.command import command, result_of
 from logloss.analyses.scoring.evidence import Evidence
 from logloss.analyses.scoring.fields import groups_table, scan_for_scores, score_clusters, score_totals, scores_by
 from logloss.analyses.scoring.findings import score_findings
-from logloss.analyses.scoring.maturity import daily_counts
+from logloss.analyses.scoring.maturity import pending_questions
 from logloss.analyses.scoring.results import ScoreResult
 from logloss.analyses.scoring.rolling import score_rolling
 from logloss.opening.open import open_scan
@@ -47,7 +47,7 @@ def score(
 
 def score_scan(scan: Scan) -> ScoreResult:
     clusters = score_clusters(scan), score_clusters(scan, list(scan.rows.keys))
-    scan = scan.foreseeing(score_totals(scan), *clusters, *daily_counts(scan))
+    scan = scan.foreseeing(score_totals(scan), *clusters, *pending_questions(scan))
     fine = scan_for_scores(scan)
     overall = scores_by(scan, fine)
     grouped = scores_by(scan, fine, list(scan.rows.keys)) if scan.rows.keys else overall
